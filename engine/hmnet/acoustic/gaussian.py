@@ -1,0 +1,106 @@
+"""Mixtures of diagonal Gaussians, scored as one matrix product for each voice set."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from hmnet.acoustic.scorer import UNSCORED
+from hmnet.arrays import Arrays, Floats, Ints, offsets_of, within
+from hmnet.jit import vector_kernel
+
+_MOMENTS = ("means", "variances")
+_C1, _C2, _C3, _C4 = 0.00075394, 0.00929153, -0.00446155, 0.00101718  # of log(1 + exp(x - 6)), for x from 0 to 6
+
+
+@dataclass(frozen=True)
+class Mixtures:
+    offsets: Ints  # state s owns the Gaussians offsets[s]:offsets[s + 1]
+    weights: Floats
+    means: Floats
+    variances: Floats
+
+    @cached_property
+    def terms(self) -> Floats:
+        """One row per Gaussian; its product with [x, x**2, 1] is the log of its weighted density."""
+        means, precisions = self.means.astype(np.float64), 1 / self.variances.astype(np.float64)
+        constants = np.log(self.weights) + 0.5 * (np.log(precisions / (2 * np.pi)) - means**2 * precisions).sum(1)
+        return np.hstack([means * precisions, -0.5 * precisions, constants[:, None]]).astype(np.float32)
+
+    @property
+    def states(self) -> Ints:
+        """The state of each Gaussian."""
+        return np.repeat(np.arange(len(self.offsets) - 1, dtype=np.int32), np.diff(self.offsets))
+
+
+def expand(features: Floats) -> Floats:
+    """Return [x, x**2, 1] for every frame."""
+    return np.concatenate([features, features * features, np.ones((len(features), 1), np.float32)], axis=1)
+
+
+@dataclass(frozen=True)
+class GaussianScorer:
+    voice_sets: tuple[Mixtures, ...]
+    block = 24
+    stride = 1
+
+    def start(self) -> Self:
+        return self
+
+    def score(self, features: Floats, voices: Sequence[int], *, last: bool = False) -> Floats:
+        columns = np.ascontiguousarray(expand(features).T)
+        states = len(self.voice_sets[0].offsets) - 1
+        scores = np.full((len(features), len(self.voice_sets) * states), UNSCORED, np.float32)
+        for voice in voices:
+            mixtures = self.voice_sets[voice]
+            places = np.arange(voice * states, (voice + 1) * states, dtype=np.int32)
+            sum_mixtures(mixtures.terms @ columns, mixtures.offsets, places, scores)
+        return scores
+
+    def to_arrays(self) -> Arrays:
+        return {
+            "sizes": np.diff(self.voice_sets[0].offsets),
+            "weights": np.stack([voice.weights for voice in self.voice_sets]),
+            "means": np.stack([voice.means for voice in self.voice_sets]).astype(np.float16),
+            "variances": np.stack([voice.variances for voice in self.voice_sets]).astype(np.float16),
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, voice_count: int, state_count: int, dimension: int) -> Self:
+        sizes = arrays["sizes"].reshape(state_count)
+        weights = arrays["weights"].astype(np.float32).reshape(voice_count, sizes.sum())
+        means, variances = (arrays[name].astype(np.float32).reshape(*weights.shape, dimension) for name in _MOMENTS)
+        finite = all(np.isfinite(array).all() for array in (weights, means, variances))
+        if not (finite and within(sizes, 1, 1 << 16) and (weights > 0).all() and (variances > 0).all()):
+            raise ValueError("the Gaussians are not valid")
+        return cls(tuple(Mixtures(offsets_of(sizes), *voice) for voice in zip(weights, means, variances, strict=True)))
+
+
+@vector_kernel
+def sum_mixtures(terms: Floats, offsets: Ints, columns: Ints, scores: Floats) -> None:
+    """Add up each state's rows of `terms`, shaped (Gaussians, frames), into its column of `scores`.
+
+    The inner loops run over frames and use a polynomial instead of exp and log, so that they become SIMD code.
+    """
+    frames = terms.shape[1]
+    sums = np.empty(frames, np.float32)
+    for state in range(len(columns)):
+        for frame in range(frames):
+            sums[frame] = terms[offsets[state], frame]
+        for gaussian in range(offsets[state] + 1, offsets[state + 1]):
+            for frame in range(frames):
+                sums[frame] = _log_add(sums[frame], terms[gaussian, frame])
+        for frame in range(frames):
+            scores[frame, columns[state]] = sums[frame]
+
+
+@vector_kernel
+def _log_add(a: np.float32, b: np.float32) -> np.float32:
+    """Return log(exp(a) + exp(b)). The correction to the larger term is a least-squares fit, good to 0.003."""
+    near = np.float32(6) - np.float32(math.fabs(a - b))
+    near = near if near > 0 else np.float32(0)
+    correction = near * (np.float32(_C1) + near * (np.float32(_C2) + near * (np.float32(_C3) + near * np.float32(_C4))))
+    return (a if a > b else b) + correction

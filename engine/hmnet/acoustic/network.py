@@ -1,0 +1,61 @@
+"""A neural scorer, run by ONNX Runtime one chunk at a time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import onnxruntime
+
+from hmnet.acoustic.network_graph import build_graph
+from hmnet.acoustic.network_shape import LOG_MEL, MEL_HISTORY, STRIDE, NetworkShape, positions, scale_log_mel
+from hmnet.arrays import Arrays, Floats
+
+
+class NetworkScorer:
+    stride = STRIDE
+
+    def __init__(self, shape: NetworkShape, weights: Arrays) -> None:
+        self.shape, self.block, self.positions = shape, shape.chunk * STRIDE, positions(shape.width)
+        self.state_count = len(weights["output.bias"])
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # streams, not matrices, are spread over the cores
+        options.log_severity_level = 4
+        options.enable_mem_pattern = False  # it would keep a plan for every size of last chunk
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # built optimised
+        graph, self.first_memories = build_graph(shape, weights)
+        try:
+            self.session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+            probe = self.start().score(np.zeros((STRIDE, LOG_MEL.size), np.float32), [0], last=True)
+        except Exception as error:  # its errors share no other base
+            raise ValueError(f"the network's weights do not fit its shape ({error})") from None
+        if not np.isfinite(probe).all():
+            raise ValueError("the network's weights are not finite")
+
+    def start(self) -> "NetworkStream":
+        return NetworkStream(self)
+
+
+class NetworkStream:
+    def __init__(self, scorer: NetworkScorer) -> None:
+        self._scorer, self._memories, self._frame = scorer, scorer.first_memories, 0
+        self._mel: Floats | None = None
+
+    def score(self, features: Floats, voices: Sequence[int], *, last: bool) -> Floats:
+        scorer, mel = self._scorer, scale_log_mel(features)
+        before = np.repeat(mel[:1], MEL_HISTORY, axis=0) if self._mel is None else self._mel
+        mel = np.concatenate([before, mel])
+        if last:  # to push the delayed outputs through
+            mel = np.concatenate([mel, np.repeat(mel[-1:], scorer.shape.delay * STRIDE, axis=0)])
+        self._mel = mel[-MEL_HISTORY:]
+        unusable = max(scorer.shape.delay - self._frame, 0)
+        starts = range(0, len(mel) - MEL_HISTORY - STRIDE + 1, scorer.block)
+        chunks = [self._run(mel[start : start + MEL_HISTORY + scorer.block]) for start in starts]
+        return np.concatenate([np.empty((0, scorer.state_count), np.float32), *chunks])[unusable:]
+
+    def _run(self, mel: Floats) -> Floats:
+        frames = (len(mel) - MEL_HISTORY) // STRIDE
+        places = self._scorer.positions.take(range(self._frame, self._frame + frames), axis=0, mode="wrap")
+        scores: Floats
+        scores, *memories = self._scorer.session.run(None, {"mel": mel, "positions": places, **self._memories})
+        self._memories = dict(zip(self._memories, memories, strict=True))
+        self._frame += frames
+        return scores

@@ -1,0 +1,107 @@
+"""One chunk of the network as an ONNX graph. It is built on loading, so a model file holds nothing but numbers."""
+
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+from hmnet.acoustic.network_shape import HEAD_KERNELS, LOG_MEL, STRIDE, NetworkShape
+from hmnet.arrays import Arrays, Floats
+
+_END = np.iinfo(np.int64).max
+
+
+def build_graph(shape: NetworkShape, weights: Arrays) -> tuple[bytes, dict[str, Floats]]:
+    """Return the graph and the first values of its memories. Its outputs are the scores, then those memories."""
+    graph = _Builder(weights)
+    x = graph.gelu(graph.linear("conv1", graph.unfold("mel", 3)))
+    x = graph.op("Add", graph.gelu(graph.linear("conv2", graph.unfold(x, 3, STRIDE))), "positions")
+    taps = []
+    for layer in range(shape.layers):
+        name = f"layers.{layer}"
+        x = graph.op("Add", x, _attend(graph, name, graph.norm(f"{name}.attention_norm", x), shape))
+        inner = graph.gelu(graph.linear(f"{name}.expand", graph.norm(f"{name}.expand_norm", x)))
+        x = graph.op("Add", x, graph.linear(f"{name}.contract", inner))
+        if layer + 1 in shape.taps:
+            taps.append(graph.norm(f"tap_norms.{len(taps)}", x))
+    x = graph.gelu(graph.linear("merge", graph.op("Concat", *taps, axis=1)))
+    for number, kernel in enumerate(HEAD_KERNELS):
+        recent = graph.remember(x, np.zeros((kernel - 1, shape.head_width), np.float32), 0, kernel - 1)
+        x = graph.gelu(graph.linear(f"head.{number}", graph.unfold(recent, kernel)))
+    return graph.serialize({"mel": LOG_MEL.size, "positions": shape.width}, graph.linear("output", x)), graph.memories
+
+
+def _attend(graph: "_Builder", name: str, x: str, shape: NetworkShape) -> str:
+    size = shape.width // shape.heads
+    joined = graph.op("Reshape", graph.linear(f"{name}.qkv", x), graph.integers(-1, 3 * shape.heads, size))
+    joined = graph.op("Transpose", joined, perm=[1, 0, 2])
+    queries, keys, values = (graph.slice(joined, 0, n * shape.heads, (n + 1) * shape.heads) for n in range(3))
+    nothing = np.zeros((shape.heads, 0, size), np.float32)
+    keys, values = (graph.remember(part, nothing, 1, shape.history) for part in (keys, values))
+    affinities = graph.op("FusedMatMul", queries, keys, domain="com.microsoft", transB=1, alpha=size**-0.5)
+    heard = graph.op("Transpose", graph.op("MatMul", graph.op("Softmax", affinities), values), perm=[1, 0, 2])
+    return graph.linear(f"{name}.mix", graph.op("Reshape", heard, graph.integers(-1, shape.width)))
+
+
+class _Builder:
+    def __init__(self, weights: Arrays) -> None:
+        self._weights = weights
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+        self._remembered: list[str] = []
+        self.memories: dict[str, Floats] = {}
+
+    def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        name = f"{kind}{len(self._nodes)}"
+        self._nodes.append(helper.make_node(kind, inputs, [name], **attributes))
+        return name
+
+    def constant(self, array: Any) -> str:
+        name = f"constant{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(array, name))
+        return name
+
+    def integers(self, *values: int) -> str:
+        return self.constant(np.array(values, np.int64))
+
+    def floats(self, name: str) -> str:
+        return self.constant(self._weights[name].astype(np.float32))
+
+    def slice(self, x: str, axis: int, start: int, stop: int, step: int = 1) -> str:
+        return self.op("Slice", x, *(self.integers(value) for value in (start, stop, axis, step)))
+
+    def unfold(self, x: str, kernel: int, stride: int = 1) -> str:
+        """Put each frame beside its neighbours, which turns a convolution into a matrix product."""
+        shifted = (self.slice(x, 0, n, n + 1 - kernel or _END, stride) for n in range(kernel))
+        return self.op("Concat", *shifted, axis=1)
+
+    def remember(self, x: str, first: Floats, axis: int, frames: int) -> str:
+        """Put what earlier chunks left before `x`, and leave the last `frames` for the next chunk."""
+        name = f"memory{len(self.memories)}"
+        self.memories[name] = first
+        joined = self.op("Concat", name, x, axis=axis)
+        self._remembered.append(self.slice(joined, axis, -frames, _END))
+        return joined
+
+    def linear(self, name: str, x: str) -> str:
+        matrix, bias = self._weights[f"{name}.weight"], self.floats(f"{name}.bias")
+        if matrix.dtype != np.int8:
+            return self.op("Add", self.op("MatMul", x, self.floats(f"{name}.weight")), bias)
+        inputs = (x, self.constant(matrix), self.floats(f"{name}.scale"), "", bias)
+        return self.op("DynamicQuantizeMatMul", *inputs, domain="com.microsoft")
+
+    def norm(self, name: str, x: str) -> str:
+        return self.op("LayerNormalization", x, self.floats(f"{name}.weight"), self.floats(f"{name}.bias"))
+
+    def gelu(self, x: str) -> str:
+        return self.op("Gelu", x, domain="com.microsoft")
+
+    def serialize(self, widths: dict[str, int], scores: str) -> bytes:
+        sizes: dict[str, list[int | None]] = {name: [None, width] for name, width in widths.items()}
+        sizes |= {name: [None] * first.ndim for name, first in self.memories.items()}
+        inputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, size) for name, size in sizes.items()]
+        outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in (scores, *self._remembered)]
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
+        model = helper.make_model(helper.make_graph(self._nodes, "chunk", inputs, outputs), opset_imports=opsets, ir_version=9)
+        model.graph.initializer.extend(self._constants)
+        return model.SerializeToString()

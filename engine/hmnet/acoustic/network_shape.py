@@ -1,0 +1,42 @@
+"""The sizes of a network scorer: Whisper's encoder, made to stream, under a small convolutional head."""
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from hmnet.arrays import Floats
+from hmnet.frontend.spectra import Analysis
+
+LOG_MEL = Analysis(kind="log-mel", size=80, preemphasis=0, floor=1e-9)
+STRIDE = 2  # feature frames per network frame
+MEL_HISTORY = 3  # earlier feature frames that the first two convolutions see
+HEAD_KERNELS = (9, 5)
+POSITION_PERIOD = 1500
+
+
+class NetworkShape(BaseModel):
+    """Sizes in time are in network frames of 20 ms."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    width: int = Field(512, ge=8, le=2048)
+    heads: int = Field(8, ge=1, le=32)
+    layers: int = Field(6, ge=1, le=32)
+    taps: tuple[int, ...] = Field((4, 5, 6), min_length=1)  # the layers, from 1, whose outputs feed the head
+    head_width: int = Field(256, ge=8, le=2048)
+    chunk: int = Field(16, ge=1, le=1500)  # frames attend to their own chunk...
+    history: int = Field(128, ge=1, le=1500)  # ...and to this many frames before it
+    delay: int = Field(4, ge=0, le=12)  # the output for a frame comes this much later
+
+
+def scale_log_mel(log_mel: Floats) -> Floats:
+    """Whisper's scaling, without its floor relative to the loudest frame of the whole clip."""
+    return log_mel * np.float32(0.25 / np.log(10)) + np.float32(1)
+
+
+def positions(width: int) -> Floats:
+    """Whisper's sinusoids, each retuned to a whole number of cycles in 30 s, so that positions can wrap around."""
+    rates = np.exp(-np.log(10000) / (width // 2 - 1) * np.arange(width // 2))
+    cycles = np.rint(rates * POSITION_PERIOD / (2 * np.pi))
+    angles = np.outer(np.arange(POSITION_PERIOD), cycles) * (2 * np.pi / POSITION_PERIOD)
+    angles += np.where(cycles == 0, rates * POSITION_PERIOD / 6, 0)  # too slow to cycle: held at a typical value
+    return np.concatenate([np.sin(angles), np.cos(angles)], axis=1).astype(np.float32)

@@ -1,0 +1,28 @@
+"""All that the search knows of Gaussians or networks."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from hmnet.arrays import Floats
+
+UNSCORED = -1e30  # not -inf, which would breed NaN
+
+
+class ScoreStream(Protocol):
+    def score(self, features: Floats, voices: Sequence[int], *, last: bool) -> Floats:
+        """Return log-likelihoods, shaped (frames, voice sets * states). Sets outside `voices` may be UNSCORED.
+
+        `features` has `Scorer.block` rows; only the last call may have fewer.
+        """
+
+
+class Scorer(Protocol):
+    @property
+    def block(self) -> int:
+        """Feature frames per call. It is fixed so that rounding does not depend on how the audio arrives."""
+
+    @property
+    def stride(self) -> int:
+        """Feature frames per frame of scores."""
+
+    def start(self) -> ScoreStream: ...

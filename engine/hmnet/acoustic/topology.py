@@ -1,0 +1,48 @@
+"""An HMnet: a network of shared states, in which every phone in context has one path."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from hmnet.arrays import Arrays, Floats, Ints, within
+
+MAX_PATH = 4
+STAY, STEP, SKIP = range(3)
+
+
+@dataclass(frozen=True)
+class HMnet:
+    """Stepping or skipping to just past the last state of a path leaves the phone. The pause has no context."""
+
+    triphones: Ints  # (left, centre, right) -> path
+    paths: Ints  # (paths, MAX_PATH) states, padded with -1
+    transitions: Floats  # (states, 3) log-probabilities of STAY, STEP and SKIP
+
+    @classmethod
+    def from_table(cls, table: Ints, transitions: Floats) -> Self:
+        """Make an HMnet from the states of every triphone, shaped (left, centre, right, MAX_PATH)."""
+        paths, inverse = np.unique(table.reshape(-1, MAX_PATH), axis=0, return_inverse=True)
+        return cls(inverse.reshape(table.shape[:3]).astype(np.int32), paths.astype(np.int32), transitions)
+
+    @property
+    def state_count(self) -> int:
+        return len(self.transitions)
+
+    @property
+    def uses_right_context(self) -> bool:
+        return bool((self.triphones != self.triphones[:, :, :1]).any())
+
+    def to_arrays(self) -> Arrays:
+        return {"triphones": self.triphones, "paths": self.paths, "transitions": self.transitions}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, phone_count: int) -> Self:
+        triphones = arrays["triphones"].astype(np.int32).reshape(phone_count, phone_count, phone_count)
+        paths = arrays["paths"].astype(np.int32).reshape(-1, MAX_PATH)
+        transitions = arrays["transitions"].astype(np.float32).reshape(-1, 3)
+        padded_at_end = (paths[:, 0] >= 0).all() and not ((paths[:, :-1] < 0) & (paths[:, 1:] >= 0)).any()
+        in_range = within(triphones, 0, len(paths)) and within(paths, -1, len(transitions))
+        if not (in_range and padded_at_end and (transitions <= 0).all() and np.isfinite(transitions[:, STEP]).all()):
+            raise ValueError("the HMnet's arrays disagree")
+        return cls(triphones, paths, transitions)

@@ -1,0 +1,1 @@
+"""From samples to feature vectors, frame by frame."""

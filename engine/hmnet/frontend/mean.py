@@ -1,0 +1,64 @@
+"""Subtracting a running mean, which removes the microphone and the level without waiting for the end."""
+
+import math
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from hmnet.arrays import Doubles, Floats
+from hmnet.jit import kernel
+
+
+class MeanSettings(BaseModel):
+    """Frames are weighted by loudness, so the mean is that of the speech however much silence surrounds it."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    look_ahead: int = Field(10, ge=0, le=1000)  # frames
+    memory: float = Field(2000, ge=1)  # frames
+    emphasis: float = Field(0.3, ge=0, le=1)  # a frame weighs its power to this exponent
+    prior_frames: float = Field(10, gt=0)  # what the mean of the training data weighs, in loudest frames
+    quiet_speech: float = 5  # how far below the prior's log power the loudest frame is at least assumed to be
+
+
+class RunningMean:
+    def __init__(self, settings: MeanSettings, prior: Floats) -> None:
+        self._settings, self._prior = settings, prior
+        self._sums = np.zeros(len(prior) + 2)  # weighted features, then the total weight and the greatest weight
+        self._waiting = np.empty((0, len(prior)), np.float32)
+
+    def push(self, statics: Floats, *, last: bool) -> Floats:
+        settings, frames = self._settings, np.concatenate([self._waiting, statics])
+        ready = len(frames) if last else max(len(frames) - settings.look_ahead, 0)
+        out = np.empty((ready, frames.shape[1]), np.float32)
+        decay, least = 1 - 1 / settings.memory, math.exp(-settings.emphasis * settings.quiet_speech)
+        weighting = (settings.emphasis, decay, settings.prior_frames, least)
+        _subtract(frames, len(self._waiting), settings.look_ahead, weighting, self._prior, self._sums, out)
+        self._waiting = frames[ready:]
+        return out
+
+
+@kernel
+def _subtract(
+    frames: Floats,
+    counted: int,
+    look_ahead: int,
+    weighting: tuple[float, float, float, float],
+    prior: Floats,
+    sums: Doubles,
+    out: Floats,
+) -> None:
+    emphasis, decay, prior_frames, least_peak = weighting
+    size = len(prior)
+    for newest in range(counted, max(len(frames), len(out) + look_ahead)):
+        if newest < len(frames):
+            weight = math.exp(emphasis * (frames[newest, 0] - prior[0]))
+            for n in range(size):
+                sums[n] = sums[n] * decay + weight * frames[newest, n]
+            sums[size] = sums[size] * decay + weight
+            sums[size + 1] = max(sums[size + 1] * decay, weight)
+        frame = newest - look_ahead
+        if 0 <= frame < len(out):
+            prior_weight = prior_frames * max(sums[size + 1], least_peak)
+            for n in range(size):
+                out[frame, n] = frames[frame, n] - (sums[n] + prior_weight * prior[n]) / (sums[size] + prior_weight)

@@ -1,0 +1,92 @@
+"""The front-end: static features, a running mean, and one linear map of neighbouring frames (deltas or LDA)."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from hmnet.arrays import Arrays, Floats
+from hmnet.frontend.mean import MeanSettings, RunningMean
+from hmnet.frontend.spectra import Analysis, project
+
+_FRAMES_AT_ONCE = 256  # keeps the spectra in the CPU's cache
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    analysis: Analysis
+    mean: MeanSettings | None = None
+    prior_mean: Floats | None = None
+    transform: Floats | None = None  # (dimension, span * analysis.size), where the span is an odd number of frames
+
+    @property
+    def span(self) -> int:
+        return 1 if self.transform is None else self.transform.shape[1] // self.analysis.size
+
+    @property
+    def dimension(self) -> int:
+        return self.analysis.size if self.transform is None else len(self.transform)
+
+    def features(self, samples: Floats, warp: float = 1.0) -> Floats:
+        return FeatureStream(self, warp).push(samples, last=True)
+
+    def to_arrays(self) -> Arrays:
+        arrays = {"prior_mean": self.prior_mean, "transform": self.transform}
+        return {name: array for name, array in arrays.items() if array is not None}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, analysis: Analysis, mean: MeanSettings | None) -> Self:
+        prior = arrays["prior_mean"].astype(np.float32).reshape(analysis.size) if mean else None
+        transform = arrays["transform"].astype(np.float32) if "transform" in arrays else None
+        if transform is not None and (transform.ndim != 2 or transform.shape[1] % (2 * analysis.size) != analysis.size):
+            raise ValueError("the feature transform does not fit the front-end")
+        if analysis.shift > analysis.window:
+            raise ValueError("the frame shift is longer than the window")
+        return cls(analysis, mean, prior, transform)
+
+
+class FeatureStream:
+    """Frame t is centred on the middle of the t-th shift. After `last`, a new run of frames keeps the mean."""
+
+    def __init__(self, front_end: FrontEnd, warp: float = 1.0) -> None:
+        self._front_end, self._warp = front_end, warp
+        mean, prior = front_end.mean, front_end.prior_mean
+        self._mean = RunningMean(mean, prior) if mean and prior is not None else None
+        self._samples: Floats | None = None
+        self._context: Floats | None = None
+
+    def push(self, samples: Floats, *, last: bool = False) -> Floats:
+        statics = self._measure(samples, last)
+        if self._mean:
+            statics = self._mean.push(statics, last=last)
+        transform = self._front_end.transform
+        return statics if transform is None else self._transform(statics, transform, last)
+
+    def _measure(self, samples: Floats, last: bool) -> Floats:
+        analysis = self._front_end.analysis
+        overhang = analysis.window - analysis.shift
+        if self._samples is None:
+            self._samples = np.repeat(samples[:1], overhang // 2) if len(samples) else None
+        if self._samples is None:
+            return np.empty((0, analysis.size), np.float32)
+        samples = np.concatenate([self._samples, samples])
+        if last:
+            samples = np.concatenate([samples, np.repeat(samples[-1:], overhang - overhang // 2)])
+        count = max((len(samples) - overhang) // analysis.shift, 0)
+        self._samples = None if last else samples[count * analysis.shift :].copy()
+        parts = [
+            analysis.measure(samples[start * analysis.shift :], min(_FRAMES_AT_ONCE, count - start), self._warp)
+            for start in range(0, count, _FRAMES_AT_ONCE)
+        ]
+        return np.concatenate([np.empty((0, analysis.size), np.float32), *parts])
+
+    def _transform(self, statics: Floats, transform: Floats, last: bool) -> Floats:
+        span = self._front_end.span
+        before = np.repeat(statics[:1], span // 2, axis=0) if self._context is None else self._context
+        frames = np.concatenate([before, statics])
+        if last:
+            frames = np.concatenate([frames, np.repeat(frames[-1:], span // 2, axis=0)])
+        features = np.empty((max(len(frames) - span + 1, 0), len(transform)), np.float32)
+        project(frames, transform, span, features)
+        self._context = None if last or not len(frames) else frames[len(features) :].copy()
+        return features

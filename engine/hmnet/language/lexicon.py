@@ -1,0 +1,129 @@
+"""Words and their pronunciations, packed so that a few hundred thousand load at once."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Self, cast
+
+import numpy as np
+
+from hmnet.arrays import Arrays, Bytes, Ints, offsets_of, within
+from hmnet.errors import InputError
+
+PAUSE = "-"  # the report's symbol; always phone 0
+MAX_WORD_PHONES = 255
+
+# A "spelling" is one letter of a word that the lexicon lacks.
+Kind = Literal["word", "number", "counter", "filler", "spelling"]
+Phones = tuple[str, ...]
+
+
+class Term(NamedTuple):
+    """A word as the language model knows it."""
+
+    text: str
+    reading: str = ""
+    kind: Kind = "word"
+
+
+class Entry(NamedTuple):
+    """One way to say a term."""
+
+    term: Term
+    phones: Phones
+
+
+SENTENCE_START, SENTENCE_END = 0, 1
+SENTENCE_MARKS = (Term("<s>"), Term("</s>"))
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """Terms are numbered from the two sentence marks on. Entries are sorted by their phones."""
+
+    lines: Bytes  # UTF-8; text, reading and kind of each term, separated by tabs
+    line_starts: Ints  # (terms + 1,)
+    entry_terms: Ints  # (entries,)
+    phone_starts: Ints  # (entries + 1,)
+    phones: Bytes
+
+    @classmethod
+    def build(cls, entries: Iterable[Entry], phone_set: Sequence[str]) -> Self:
+        numbers = {phone: number for number, phone in enumerate(phone_set)}
+        spelled = sorted({(_number_phones(entry, numbers), entry.term) for entry in entries})
+        terms = {term: number for number, term in enumerate(dict.fromkeys([*SENTENCE_MARKS, *(t for _, t in spelled)]))}
+        lines = ["\t".join(term).encode() for term in terms]
+        return cls(
+            np.frombuffer(bytearray().join(lines), np.uint8),
+            offsets_of([len(line) for line in lines]),
+            np.array([terms[term] for _, term in spelled], np.int32),
+            offsets_of([len(phones) for phones, _ in spelled]),
+            np.frombuffer(bytearray().join(phones for phones, _ in spelled), np.uint8),
+        )
+
+    @property
+    def term_count(self) -> int:
+        return len(self.line_starts) - 1
+
+    def term(self, number: int) -> Term:
+        line = self.lines[self.line_starts[number] : self.line_starts[number + 1]].tobytes()
+        text, reading, kind = line.decode().split("\t")
+        return Term(text, reading, cast("Kind", kind))
+
+    def terms(self) -> list[Term]:
+        return [self.term(number) for number in range(self.term_count)]
+
+    def entry(self, number: int, phone_set: Sequence[str]) -> Entry:
+        phones = self.phones[self.phone_starts[number] : self.phone_starts[number + 1]].tolist()
+        return Entry(self.term(self.entry_terms[number]), tuple(phone_set[phone] for phone in phones))
+
+    def entries(self, phone_set: Sequence[str]) -> list[Entry]:
+        return [self.entry(number, phone_set) for number in range(len(self.entry_terms))]
+
+    def to_arrays(self) -> Arrays:
+        return {
+            "lines": self.lines,
+            "line_lengths": np.diff(self.line_starts),
+            "entry_steps": np.diff(self.entry_terms, prepend=np.int32(0)),  # nearly all 1, which compresses well
+            "phone_counts": np.diff(self.phone_starts).astype(np.uint8),
+            "phones": self.phones,
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, phone_count: int) -> Self:
+        lexicon = cls(
+            arrays["lines"].astype(np.uint8),
+            offsets_of(arrays["line_lengths"]),
+            np.cumsum(arrays["entry_steps"], dtype=np.int32),
+            offsets_of(arrays["phone_counts"]),
+            arrays["phones"].astype(np.uint8),
+        )
+        if not (
+            lexicon.line_starts[-1] == len(lexicon.lines)
+            and lexicon.phone_starts[-1] == len(lexicon.phones)
+            and len(lexicon.entry_terms) == len(arrays["phone_counts"])
+            and within(arrays["phone_counts"], 1, MAX_WORD_PHONES + 1)
+            and within(lexicon.entry_terms, len(SENTENCE_MARKS), lexicon.term_count)
+            and within(lexicon.phones, 1, phone_count)
+        ):
+            raise ValueError("the lexicon's arrays disagree")
+        return lexicon
+
+
+def _number_phones(entry: Entry, numbers: dict[str, int]) -> bytes:
+    if not 0 < len(entry.phones) <= MAX_WORD_PHONES:
+        raise InputError(f"{entry.term.text[:40]!r} must have between 1 and {MAX_WORD_PHONES} phones")
+    if unknown := [phone for phone in entry.phones if not numbers.get(phone)]:
+        raise InputError(f"{entry.term.text!r} has the phone {unknown[0]!r}, which the model lacks")
+    return bytes(numbers[phone] for phone in entry.phones)
+
+
+def parse_dictionary(text: str, name: str) -> list[Entry]:
+    """Read lines of `word phone phone ...`, where `word(2)` marks a second pronunciation."""
+    entries = []
+    for number, line in enumerate(text.splitlines(), 1):
+        if (fields := line.split()) and not line.startswith(";;"):
+            if len(fields) == 1:
+                raise InputError(f"{name}, line {number}: {fields[0]!r} has no phones after it")
+            entries.append(Entry(Term(re.sub(r"(?<=.)\(\d+\)$", "", fields[0])), tuple(fields[1:])))
+    return entries

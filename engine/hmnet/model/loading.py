@@ -1,0 +1,75 @@
+"""Reading a model's folder. Everything is checked here, because kernels trust their input."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+import safetensors.numpy
+
+from hmnet.acoustic.gaussian import GaussianScorer
+from hmnet.acoustic.scorer import Scorer
+from hmnet.acoustic.topology import HMnet
+from hmnet.arrays import Arrays
+from hmnet.errors import ModelError, explain
+from hmnet.frontend.pipeline import FrontEnd
+from hmnet.language.language import Vocabulary
+from hmnet.model.card import Card, Gaussians
+from hmnet.model.model import Model
+from hmnet.model.store import BUNDLED, CARD_FILE, SHARED_FOLDER
+
+_vocabularies: WeakValueDictionary[tuple[str, int], Vocabulary] = WeakValueDictionary()
+
+
+def read_card(folder: Path) -> Card:
+    with _damage_reported(folder):
+        return Card.model_validate_json((folder / CARD_FILE).read_text("utf-8-sig"))
+
+
+def load_model(folder: Path, *, download: bool = False) -> Model:
+    card = read_card(folder)
+    with _damage_reported(folder):
+        vocabularies = {}
+        for unit in card.units:
+            key = (card.files[unit], len(card.phones))
+            vocabulary = _vocabularies.get(key) or Vocabulary.from_arrays(read_arrays(folder, unit, key[0]), key[1])
+            vocabularies[unit] = _vocabularies[key] = vocabulary
+        front_end, hmnet, scorer = acoustic_parts(card, read_arrays(folder, "acoustic", card.files["acoustic"]), download)
+    return Model(card, front_end, hmnet, scorer, vocabularies)
+
+
+def read_arrays(folder: Path, part: str, checksum: str) -> Arrays:
+    own = folder / f"{part}.safetensors"
+    shared = [root / SHARED_FOLDER / f"{checksum[:16]}.safetensors" for root in (folder.parent, BUNDLED)]
+    data = next((path for path in (own, *shared) if path.is_file()), own).read_bytes()
+    if hashlib.sha256(data).hexdigest() != checksum:
+        raise ValueError(f"{own.name} does not match its checksum")
+    return safetensors.numpy.load(data)
+
+
+def acoustic_parts(card: Card, arrays: Arrays, download: bool = False) -> tuple[FrontEnd, HMnet, Scorer]:
+    front_end = FrontEnd.from_arrays(arrays, card.analysis, card.mean)
+    hmnet = HMnet.from_arrays(arrays, len(card.phones))
+    if isinstance(card.scorer, Gaussians):
+        return front_end, hmnet, GaussianScorer.from_arrays(arrays, len(card.voices), hmnet.state_count, front_end.dimension)
+
+    from hmnet.acoustic.network import NetworkScorer  # only these models pay for importing ONNX Runtime
+    from hmnet.model.pretrained import whole_weights
+
+    scorer = NetworkScorer(card.scorer.shape, whole_weights(card.name, card.scorer, arrays, download))
+    if scorer.state_count != hmnet.state_count * len(card.voices):
+        raise ValueError("the network's outputs do not fit the HMnet")
+    return front_end, hmnet, scorer
+
+
+@contextmanager
+def _damage_reported(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except KeyError as error:
+        raise ModelError(f"the model {folder.name} is damaged: it lacks {error}") from None
+    except OSError as error:
+        raise ModelError(f"the model {folder.name} cannot be read: {error.strerror}") from None
+    except (ValueError, TypeError, safetensors.SafetensorError) as error:
+        raise ModelError(f"the model {folder.name} is damaged, or needs a newer hmnet: {explain(error)}") from None

@@ -1,0 +1,53 @@
+"""A model in memory."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from hmnet.acoustic.scorer import Scorer
+from hmnet.acoustic.topology import HMnet
+from hmnet.errors import InputError
+from hmnet.frontend.pipeline import FrontEnd
+from hmnet.language.language import Vocabulary
+from hmnet.model.card import Card, Decoding
+from hmnet.options import Unit, Voice
+from hmnet.search.graph import Graph, build_graph
+from hmnet.writing import Writing, writing_for
+
+
+@dataclass(frozen=True)
+class Model:
+    card: Card
+    front_end: FrontEnd
+    hmnet: HMnet
+    scorer: Scorer
+    vocabularies: Mapping[Unit, Vocabulary]
+    _graphs: dict[float, Graph] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def writing(self) -> Writing:
+        return writing_for(self.card.language)
+
+    @property
+    def frame_samples(self) -> int:
+        """Samples, at the model's rate, from one frame of the search to the next."""
+        return self.card.analysis.shift * self.scorer.stride
+
+    @property
+    def frame_rate(self) -> float:
+        return self.card.analysis.sample_rate / self.frame_samples
+
+    def graph(self, lm_weight: float) -> Graph:
+        if lm_weight not in self._graphs:
+            self._graphs[lm_weight] = build_graph(self.hmnet, len(self.card.voices), 1 / lm_weight)
+        return self._graphs[lm_weight]
+
+    def decoding(self, unit: Unit) -> Decoding:
+        if unit not in self.card.units:
+            raise InputError(f"the model {self.card.name} cannot recognise {unit}")
+        return self.card.units[unit]
+
+    def voice_sets(self, voice: Voice) -> list[int]:
+        chosen = [number for number, name in enumerate(self.card.voices) if voice in ("auto", name)]
+        if not chosen:
+            raise InputError(f"the model {self.card.name} has no {voice} voice set, only {', '.join(self.card.voices)}")
+        return chosen

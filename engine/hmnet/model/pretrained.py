@@ -1,0 +1,44 @@
+"""Finding the pretrained encoders that some models are built on."""
+
+import os
+from pathlib import Path
+
+from hmnet.acoustic.network_weights import apply_updates, fingerprint, read_whisper
+from hmnet.arrays import Arrays
+from hmnet.errors import ModelError
+from hmnet.model.card import Network
+
+WEIGHTS_FILE = "model.safetensors"
+
+
+def find_encoder(repository: str, *, download: bool, wanted_by: str) -> Path:
+    """Return the weights in the folder named by HMNET_ENCODER, or else in Hugging Face's cache."""
+    if folder := os.environ.get("HMNET_ENCODER"):
+        if not Path(folder, WEIGHTS_FILE).is_file():
+            raise ModelError(f"HMNET_ENCODER must name a folder with the {WEIGHTS_FILE} of {repository}")
+        return Path(folder, WEIGHTS_FILE)
+
+    import huggingface_hub
+
+    if isinstance(cached := huggingface_hub.try_to_load_from_cache(repository, WEIGHTS_FILE), str):
+        return Path(cached)
+    advice = (
+        f"run `hmnet models pull {wanted_by}` with a network, "
+        f"or set HMNET_ENCODER to a folder that holds {WEIGHTS_FILE} from huggingface.co/{repository}"
+    )
+    if not download:
+        raise ModelError(f"{wanted_by} needs {repository}, which has not been downloaded: {advice}")
+    try:
+        return Path(huggingface_hub.hf_hub_download(repository, WEIGHTS_FILE))
+    except OSError as error:
+        raise ModelError(f"cannot download {repository} ({type(error).__name__}): {advice}") from error
+
+
+def whole_weights(name: str, network: Network, weights: Arrays, download: bool) -> Arrays:
+    if network.pretrained is None:
+        return weights
+    path = find_encoder(network.pretrained.repository, download=download, wanted_by=name)
+    pretrained = read_whisper(path, network.shape.layers)
+    if fingerprint(pretrained) != network.pretrained.fingerprint:
+        raise ModelError(f"{name} was trained on other weights than those found for {network.pretrained.repository}")
+    return apply_updates(weights, pretrained)

@@ -1,0 +1,41 @@
+"""Where models are found: a folder of the user's, and then the bundled ones."""
+
+import os
+import re
+from pathlib import Path
+
+from hmnet.errors import UnknownModelError
+
+CARD_FILE = "model.json"
+SHARED_FOLDER = "_shared"  # files that several models use, named by their checksums
+DEFAULT_MODEL = "ja-neural"
+NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+BUNDLED = _PACKAGE.parents[1] / "models" if _PACKAGE.parent.name == "engine" else _PACKAGE.parent / "hmnet_models"
+
+
+def default_model() -> str:
+    return os.environ.get("HMNET_DEFAULT_MODEL") or DEFAULT_MODEL
+
+
+class Store:
+    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+        self.folder = Path(folder or os.environ.get("HMNET_MODELS") or "models")
+
+    def folders(self) -> dict[str, Path]:
+        """Return every model's folder by its name."""
+        cards = (card for root in (BUNDLED, self.folder) for card in root.glob(f"*/{CARD_FILE}"))
+        return dict(sorted({c.parent.name: c.parent for c in cards if re.fullmatch(NAME_PATTERN, c.parent.name)}.items()))
+
+    def find(self, name: str) -> Path:
+        """Return the folder of a name. Paths are never followed, so the name may come from a request."""
+        if re.fullmatch(NAME_PATTERN, name):
+            for root in (self.folder, BUNDLED):
+                if (root / name / CARD_FILE).is_file():
+                    return root / name
+        raise UnknownModelError(f"there is no model named {name[:100]!r}; choose from {', '.join(self.folders())}")
+
+    def locate(self, model: str | os.PathLike[str]) -> Path:
+        """Return the folder of a name, or of a path to a model."""
+        return Path(model) if Path(model, CARD_FILE).is_file() else self.find(os.fspath(model))

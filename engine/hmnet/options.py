@@ -1,0 +1,61 @@
+"""The settings of one request. Python, the command line, REST and the stream all check them here."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from hmnet.errors import InputError, explain
+from hmnet.textfile import read_text
+
+Unit = Literal["words", "phones"]
+Voice = Literal["auto", "male", "female", "pooled"]
+PhoneLabels = Literal["atr", "ipa"]
+TextType = Literal["text", "kana", "phones"]
+
+
+class Settings(BaseModel):
+    """The options that fit in a query string."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    unit: Unit = Field("words", description="Recognise words, or a string of phones.")
+    voice: Voice = Field("auto", description="The voice set to use; with `auto` they compete.")
+    n_best: int = Field(1, ge=1, le=100, description="How many texts to give for each segment, the best included.")
+    phone_labels: PhoneLabels = Field("atr", description="Write phones in the model's symbols, or in IPA.")
+    lattice: bool = Field(False, description="Add each segment's lattice, in HTK's SLF.")
+    endpoint_silence: float = Field(0.9, ge=0.1, le=60, description="Seconds of pause that end a segment.")
+    max_segment: float = Field(30, ge=1, le=120, description="The longest segment, in seconds.")
+
+
+class Options(Settings):
+    """`words` and `grammar` are text, a list of lines or a `Path`; `profile` is bytes or a `Path`."""
+
+    words: str | None = None
+    grammar: str | None = None
+    profile: bytes | None = None
+
+    @field_validator("words", "grammar", mode="before")
+    @classmethod
+    def _as_text(cls, value: Any) -> Any:
+        if isinstance(value, list | tuple) and all(isinstance(line, str) for line in value):
+            return "\n".join(value)
+        return read_text(value) if isinstance(value, Path) else value
+
+    @field_validator("profile", mode="before")
+    @classmethod
+    def _as_bytes(cls, value: Any) -> Any:
+        try:
+            return value.read_bytes() if isinstance(value, Path) else value
+        except OSError as error:
+            raise InputError(f"cannot read {value}: {error.strerror}") from None
+
+    @classmethod
+    def of(cls, **values: Any) -> Self:
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            raise InputError(explain(error)) from None
+
+    def changed(self, **values: Any) -> Self:
+        return self.of(**dict(self) | values)

@@ -1,0 +1,103 @@
+"""What recognition returns. Times are seconds from the start of the input. The client shares these types."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(slots=True)
+class Phone:
+    text: str
+    start: float
+    end: float
+    goodness: float | None = None  # from 0 to 1; alignment only
+
+
+@dataclass(slots=True)
+class Word:
+    text: str
+    reading: str
+    start: float
+    end: float
+    confidence: float
+    phones: list[Phone] = field(default_factory=list)
+    filler: bool = False  # a hesitation, left out of the text
+
+
+@dataclass(slots=True)
+class Alternative:
+    text: str
+    confidence: float
+
+
+@dataclass(slots=True)
+class Segment:
+    """Speech between two long pauses."""
+
+    id: int
+    text: str
+    start: float
+    end: float
+    confidence: float
+    voice: str
+    rejected: bool = False  # the speech was outside the grammar
+    words: list[Word] = field(default_factory=list)
+    alternatives: list[Alternative] = field(default_factory=list)
+    rule: str | None = None  # the grammar's public rule that matched
+    tags: list[str] | None = None
+    lattice: str | None = None  # HTK SLF, on request
+
+
+@dataclass(slots=True)
+class Result:
+    text: str
+    duration: float
+    model: str
+    model_version: str
+    segments: list[Segment]
+    mismatch: bool | None = None  # alignment only: the text does not fit the audio
+
+    @property
+    def words(self) -> list[Word]:
+        return [word for segment in self.segments for word in segment.words]
+
+
+@dataclass(slots=True)
+class Ready:
+    model: str
+    model_version: str
+    type: Literal["ready"] = "ready"
+
+
+@dataclass(slots=True)
+class Partial:
+    """The open segment so far. `stable` only grows, and the final text starts with it."""
+
+    id: int
+    start: float
+    end: float
+    text: str
+    stable: str
+    type: Literal["partial"] = "partial"
+
+
+@dataclass(slots=True)
+class Final:
+    segment: Segment
+    type: Literal["final"] = "final"
+
+
+@dataclass(slots=True)
+class Revision:
+    """A finished segment, heard again by another model."""
+
+    segment: Segment
+    type: Literal["revision"] = "revision"
+
+
+@dataclass(slots=True)
+class Done:
+    duration: float
+    type: Literal["done"] = "done"
+
+
+Event = Ready | Partial | Final | Revision | Done

@@ -1,0 +1,102 @@
+"""One search through one segment after another."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hmnet.arrays import Floats
+from hmnet.language.language import Language
+from hmnet.search import beam, trail
+from hmnet.search.graph import Graph
+from hmnet.search.lattice import Lattice
+from hmnet.search.settings import SearchSettings
+from hmnet.search.workspace import JOIN, allocate
+
+
+class Decoder:
+    def __init__(self, graph: Graph, language: Language, settings: SearchSettings, voices: Sequence[int]) -> None:
+        self.graph, self.language, self.settings, self._all_voices = graph, language, settings, list(voices)
+        self._work = allocate(settings)
+        self._head = self._work.head[0]
+        self.restart()
+
+    def restart(self) -> None:
+        language = self.language
+        language.restart()
+        self.frame, self.voices = 0, self._all_voices
+        self._lattice_beam = self.settings.lattice_beam
+        beam.begin(self._work, language.shared, language.own, language.start, self.graph.starts[self.voices])
+        self._expand()
+
+    def advance(self, scores: Floats) -> None:
+        """Search frames of log-likelihoods. Costs count from each frame's best state, so they stay small."""
+        graph, language, peaks = self.graph, self.language, scores.max(axis=1)
+        self.frame += len(scores)
+        while True:
+            done = beam.advance(self._work, language.shared, language.own, graph.paths, graph.moves, scores, peaks)
+            expanded = self._expand()
+            if done == len(scores):
+                break
+            if not expanded:
+                self._make_room()
+            scores, peaks = scores[done:], peaks[done:]
+        if len(self.voices) > 1 and self.frame:
+            alive = trail.live_voices(self._work, graph.paths_per_voice)
+            self.voices = [voice for voice in self.voices if alive >> voice & 1]
+
+    def look_back(self, commit_before: int | None) -> tuple[list[int], int, int]:
+        """Return the best path's word labels, how many are settled, and for how many frames it has been pausing.
+
+        Words that ended before frame `commit_before` are made final by dropping their rivals.
+        """
+        if commit_before is not None:
+            trail.sweep(self._work, self._lattice_beam)  # committing visits every mark
+        marks = self._work.marks
+        path, last = trail.best_token(self._work)
+        words = trail.trace(marks, last, True)
+        settled = 0 if commit_before is None else trail.commit(self._work, words, commit_before)
+        pausing = path % self.graph.paths_per_voice == self.graph.pause
+        return marks["label"][words].tolist(), settled, self.frame - int(marks["frame"][last]) if pausing else 0
+
+    def speech_start(self) -> int:
+        """Return the frame at which the best path first leaves the pause."""
+        path = self._work.marks[trail.trace(self._work.marks, trail.best_token(self._work)[1], False)]
+        spoken = (path["kind"] < JOIN) & (path["label"] % self.graph.paths_per_voice != self.graph.pause)
+        return int(path["frame"][max(spoken.argmax() - 1, 0)])
+
+    def finish(self) -> Lattice:
+        """End the segment. If no path reaches the end of a sentence, the lattice holds the best path so far."""
+        work, language = self._work, self.language
+        ends = work.boundaries[: self._head["boundaries"]]
+        ends = ends[self.graph.final[ends["context"]] & (ends["may_pause"] > 0)]
+        final_costs = np.array([language.final_cost(state) for state in ends["state"].tolist()], np.float32)
+        totals, marks = ends["cost"] + final_costs, ends["trail"]
+        complete = bool(np.isfinite(totals).any())
+        if not complete:
+            path = trail.trace(work.marks, trail.best_token(work)[1], False)
+            marks = path[work.marks["kind"][path] == JOIN][-1:]
+            totals = final_costs = np.zeros(1, np.float32)
+        slack = np.full(self._head["marks"], np.inf, np.float32)
+        slack[marks] = totals - totals.min()
+        near = np.flatnonzero(slack[marks] <= self._lattice_beam)
+        near = near[np.argsort(totals[near], kind="stable")]
+        places = trail.compact(work, slack, self._lattice_beam)
+        kept = work.marks[: self._head["marks"]].copy()
+        return Lattice(kept, places[marks[near]], final_costs[near], self.frame, self.graph.delay, complete)
+
+    def _expand(self) -> bool:
+        if not self._head["unexpanded"]:
+            return False
+        self.language.expand(self._work.boundaries["state"][: self._head["boundaries"]].tolist())
+        self._head["unexpanded"] = 0
+        return True
+
+    def _make_room(self) -> None:
+        """Sweep the trail. If it stays crowded, thin the lattice; only what the best paths need makes it grow."""
+        work = self._work
+        trail.sweep(work, self._lattice_beam)
+        if self._head["marks"] > len(work.marks) // 2:
+            if len(work.marks) > 100_000 and self._lattice_beam > 0.1:
+                self._lattice_beam *= 0.7
+            else:
+                self._work = work._replace(marks=np.concatenate([work.marks, np.empty_like(work.marks)]))

@@ -1,0 +1,18 @@
+"""The weights and widths of a search."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class SearchSettings(BaseModel):
+    """Beams and costs are in the language's units, nats; acoustic scores are divided by `lm_weight`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    lm_weight: float = Field(12, gt=0)
+    word_cost: float = 0
+    pause_cost: float = Field(1, ge=0)
+    beam: float = Field(11, gt=0)
+    word_beam: float = Field(8, gt=0)
+    lattice_beam: float = Field(5, ge=0)
+    max_active: int = Field(1500, ge=1, le=1_000_000)  # phone models
+    commit_after: float = Field(1.2, gt=0)  # seconds, after which the best path's words become stable

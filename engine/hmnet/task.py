@@ -1,0 +1,98 @@
+"""What one request asks of a model, and how its lattices become segments."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import islice
+
+from hmnet.errors import InputError
+from hmnet.language.language import Language
+from hmnet.model.model import Model
+from hmnet.options import Options
+from hmnet.results import Alternative, Phone, Segment, Word
+from hmnet.search.confidence import confidence, evidence
+from hmnet.search.decoder import Decoder
+from hmnet.search.lattice import NO_WORD, Lattice, Step
+from hmnet.search.slf import write_slf
+from hmnet.search.workspace import PHONE
+from hmnet.writing import Writing
+
+Clock = Callable[[int], float]  # from a frame of the segment to seconds of the input
+
+
+class Task:
+    def __init__(self, model: Model, options: Options, language: Language | None = None) -> None:
+        self.model, self.options = model, options
+        self.decoding = model.decoding(options.unit)
+        self.writing = model.writing if options.unit == "words" else Writing()
+        self.language = language or self._language()
+        self.scorer = model.scorer
+        self._label_phones = model.writing.ipa if options.phone_labels == "ipa" else list
+        self._label_phones(())  # refuses now what it would refuse later
+        search = self.decoding.search
+        self.decoder = Decoder(model.graph(search.lm_weight), self.language, search, model.voice_sets(options.voice))
+
+    def _language(self) -> Language:
+        model, options = self.model, self.options
+        if options.unit == "phones" and (options.words or options.grammar is not None):
+            raise InputError("added words and grammars need unit=words")
+        return model.vocabularies[options.unit].language(model.card.phones)
+
+    def text(self, labels: Sequence[int]) -> str:
+        terms = [self.language.entry(label).term for label in labels]
+        if self.options.unit == "phones":
+            return " ".join(self._label_phones([term.text for term in terms]))
+        return self.writing.text_of(terms)
+
+    def stable_text(self, labels: Sequence[int]) -> str:
+        if self.options.unit == "phones":
+            return self.text(labels).rpartition(" ")[0]  # the last symbol may depend on the next phone
+        return self.text(labels[: self.writing.settled([self.language.entry(label).term for label in labels])])
+
+    def segment(self, number: int, lattice: Lattice, clock: Clock) -> Segment:
+        steps = [step for step in lattice.best_path() if step.label != NO_WORD]
+        words = self.words(steps, lattice.word_posteriors(steps), clock)
+        text = self._sentence([step.label for step in steps])
+        start, end = (words[0].start, words[-1].end) if words else (clock(0), clock(lattice.frames))
+        certainty = round(sum(word.confidence for word in words) / len(words), 3) if words else 0.0
+        segment = Segment(number, text, start, end, certainty, self.voice(lattice), words=words)
+        if self.options.n_best > 1:
+            segment.alternatives = self._alternatives(lattice, segment)
+        if self.options.lattice:
+            segment.lattice = write_slf(lattice, str(number), self._term_text, clock, self.decoding.search)
+        return segment
+
+    def words(self, steps: Sequence[Step], posteriors: Sequence[float], clock: Clock) -> list[Word]:
+        entries = [self.language.entry(step.label) for step in steps]
+        symbols = iter(self._label_phones([phone for entry in entries for phone in entry.phones]))
+        phones = [
+            [Phone(next(symbols), clock(start), clock(stop)) for start, stop in zip(s.frames, s.frames[1:], strict=False)]
+            for s in steps
+        ]
+        certainties = [confidence(self.decoding.confidence, evidence(*pair)) for pair in zip(steps, posteriors, strict=True)]
+        words = []
+        for text, part, filler in self.writing.group([entry.term for entry in entries]):
+            heard = [phone for group in phones[part] for phone in group]
+            reading = "".join(entry.term.reading for entry in entries[part])
+            text = heard[0].text if self.options.unit == "phones" else text
+            words.append(Word(text, reading, heard[0].start, heard[-1].end, round(min(certainties[part]), 3), heard, filler))
+        return words
+
+    def voice(self, lattice: Lattice) -> str:
+        marks = lattice.marks[lattice.best_marks]
+        paths = marks["label"][marks["kind"] == PHONE]
+        return self.model.card.voices[paths[0] // self.decoder.graph.paths_per_voice if len(paths) else self.decoder.voices[0]]
+
+    def _term_text(self, label: int) -> str:
+        return self.language.entry(label).term.text
+
+    def _sentence(self, labels: Sequence[int]) -> str:
+        text = self.text(labels)
+        return text if self.language.closed else text + self.writing.full_stop(text)
+
+    def _alternatives(self, lattice: Lattice, best: Segment) -> list[Alternative]:
+        """Rivals share what the best text leaves of the confidence, in proportion to their probabilities."""
+        rivals = ((text, cost) for text, cost in lattice.sentences(self._sentence) if text != best.text)
+        found = list(islice(rivals, self.options.n_best - 1))
+        odds = [math.exp(found[0][1] - cost) for _, cost in found]
+        share = min(1 - best.confidence, best.confidence) / (sum(odds) or 1)
+        return [Alternative(text, round(share * odd, 4)) for (text, _), odd in zip(found, odds, strict=True)]

@@ -1,0 +1,9 @@
+"""How each human language is read and written. Nothing outside this package knows Japanese."""
+
+from hmnet.writing.base import Writing
+from hmnet.writing.japanese import Japanese
+
+
+def writing_for(language: str) -> Writing:
+    """Return the conventions of a language, given its ISO 639 code."""
+    return Japanese() if language == "ja" else Writing()

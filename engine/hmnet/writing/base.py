@@ -1,0 +1,57 @@
+"""The conventions of a language that puts spaces between its words."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hmnet.errors import InputError
+from hmnet.language.lexicon import Entry, Phones, Term
+
+_WORD = re.compile(r"[^\s.,;:!?\"“”()\[\]]+")
+
+
+class Group(NamedTuple):
+    """Consecutive terms that are written as one word."""
+
+    text: str
+    terms: slice
+    filler: bool = False
+
+
+class Writing:
+    separator = " "
+
+    def read(self, text: str) -> list[Entry]:
+        """Split text into terms. Phones are empty where the writing alone does not give them."""
+        return [Entry(Term(word), ()) for word in _WORD.findall(text)]
+
+    def pronounce(self, reading: str) -> list[Phones]:
+        """Return the ways to say a reading that a user has given; here, phones with spaces between them."""
+        return [tuple(reading.split())]
+
+    def spell(self, term: Term) -> list[Entry]:
+        """Return a term as the letters that stand for unknown words, if the language has such letters."""
+        return []
+
+    def group(self, terms: Sequence[Term]) -> list[Group]:
+        """Turn recognised terms into written words."""
+        return [Group(term.text, slice(n, n + 1), term.kind == "filler") for n, term in enumerate(terms)]
+
+    def settled(self, terms: Sequence[Term]) -> int:
+        """Return how many of the terms will be written as they are now, whatever follows."""
+        return len(terms)
+
+    def full_stop(self, text: str) -> str:
+        """Return the mark that ends this text, if its wording shows one."""
+        return ""
+
+    def ipa(self, phones: Sequence[str]) -> list[str]:
+        """Return an IPA symbol for each phone of a word."""
+        raise InputError("this model's language has no IPA labels")
+
+    def text_of(self, terms: Sequence[Term]) -> str:
+        return self.separator.join(group.text for group in self.group(terms) if not group.filler)
+
+    def scoring_units(self, text: str) -> list[str]:
+        return _WORD.findall(unicodedata.normalize("NFKC", text).lower())

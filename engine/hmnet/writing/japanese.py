@@ -1,0 +1,106 @@
+"""Reading Japanese text with Open JTalk, and writing recognised terms as people would."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from itertools import groupby, zip_longest
+from typing import Any
+
+from hmnet.errors import InputError
+from hmnet.language.lexicon import Entry, Kind, Phones, Term
+from hmnet.writing import kana, numerals
+from hmnet.writing.base import Group, Writing
+
+# Open JTalk has a fixed input buffer, so long text goes in by the clause.
+_CLAUSE = re.compile(r"[^。！？!?\n\0]{1,200}(?:、|(?=[。！？!?\n\0])|$)|[^。！？!?\n\0]{1,200}")
+# Only these: Open JTalk also calls あの and その fillers, and leaving those out would lose meaning.
+_FILLER = re.compile("(えー*っ?と|ええっ?と)ー*|えー+|あのー+|そのー+|うーん+と?|んー+と?")
+_QUESTION = re.compile("(です|ます|ません|でした|ました|でしょう|ましょう|だろう)か$")
+_STATEMENT = re.compile("(です|ます|ません|でした|ました|でしょう|ましょう|ください|である|であった|であろう)(よ|ね|よね)?$")
+_IPA = {
+    "u": "ɯ", "g": "ɡ", "r": "ɾ", "sh": "ɕ", "ch": "tɕ", "zh": "dʑ", "ng": "ɴ", "q": "ʔ", "h i": "ç", "h j": "ç", "h u": "ɸ",
+}  # fmt: skip
+_JOINED: tuple[Kind, ...] = ("number", "spelling")
+
+
+class Japanese(Writing):
+    separator = ""
+
+    def read(self, text: str) -> list[Entry]:
+        entries: list[Entry] = []
+        for surface, reading, sound, kind in _tokens(unicodedata.normalize("NFKC", text)):
+            phones = kana.phones_of(sound) if kana.is_katakana(sound) else ()
+            if phones or any(character.isalnum() for character in surface):
+                entries.append(Entry(Term(surface, reading if phones else "", kind), phones))
+        return entries
+
+    def pronounce(self, reading: str) -> list[Phones]:
+        katakana = kana.to_katakana(re.sub(r"[\s・、。,.!?！？]", "", reading))
+        if not kana.is_katakana(katakana):
+            raise InputError(f"the reading {reading!r} must be in kana")
+        literal = " ".join(kana.phones_of(katakana))
+        spoken = re.sub(r"\be i\b", "e e", re.sub(r"\bo u\b", "o o", literal))  # トウキョウ is said トーキョー
+        return [tuple(phones.split()) for phones in dict.fromkeys([spoken, literal])]
+
+    def spell(self, term: Term) -> list[Entry]:
+        letters = re.findall("[^ンッー][ァィゥェォャュョ]?ー*|.", term.reading)
+        entries = [Entry(Term(letter, letter, "spelling"), kana.phones_of(letter)) for letter in letters]
+        return entries if all(entry.phones for entry in entries) else []
+
+    def group(self, terms: Sequence[Term]) -> list[Group]:
+        groups, start = [], 0
+        for kind, members in groupby(terms, lambda term: term.kind):
+            texts = [term.text for term in members]
+            stop = start + len(texts)
+            if kind in _JOINED:
+                counted = stop < len(terms) and terms[stop].kind == "counter"
+                # A numeral on its own is more often a noun than a quantity.
+                in_digits = kind == "number" and (counted or len(texts) > 1)
+                text = numerals.to_digits("".join(texts)) if in_digits else "".join(texts).replace(".", "点")
+                groups.append(Group(text, slice(start, stop)))
+            else:
+                groups += [Group(text, slice(n, n + 1), kind == "filler") for n, text in enumerate(texts, start)]
+            start = stop
+        return groups
+
+    def settled(self, terms: Sequence[Term]) -> int:
+        count = len(terms)
+        while count and terms[count - 1].kind == "number":
+            count -= 1
+        return count
+
+    def full_stop(self, text: str) -> str:
+        return "？" if _QUESTION.search(text) else "。" if _STATEMENT.search(text) else ""
+
+    def ipa(self, phones: Sequence[str]) -> list[str]:
+        return [_IPA.get(f"{phone} {after}", _IPA.get(phone, phone)) for phone, after in zip_longest(phones, phones[1:])]
+
+    def scoring_units(self, text: str) -> list[str]:
+        normal = unicodedata.normalize("NFKC", text).lower()
+        return list(numerals.to_kanji("".join(c for c in normal if unicodedata.category(c)[0] in "LN")))
+
+
+def _tokens(text: str) -> Iterator[tuple[str, str, str, Kind]]:
+    """Yield each word's surface, reading, pronunciation and kind."""
+    import pyopenjtalk  # half a second, which plain recognition does not need
+
+    for clause in _CLAUSE.findall(text):
+        words: list[tuple[str, str, str, Kind]] = []
+        for node in pyopenjtalk.run_frontend(clause):
+            surface, reading, sound, kind = _describe(node)
+            # 行こ + う sounds イコ + ー, and a long-vowel mark has no sound of its own.
+            if sound.startswith("ー") and words and kana.is_katakana(words[-1][2]):
+                before = words.pop()
+                surface, reading, sound, kind = before[0] + surface, before[1] + reading, before[2] + sound, "word"
+            words.append((surface, reading, sound, "filler" if _FILLER.fullmatch(surface) else kind))
+        yield from words
+
+
+def _describe(node: Any) -> tuple[str, str, str, Kind]:
+    surface, sound = unicodedata.normalize("NFKC", node["string"]), node["pron"].replace("’", "")
+    numeral = surface.translate(numerals.TO_KANJI)
+    if (node["pos_group1"] == "数" or (surface, sound) == (".", "テン")) and not numeral.strip(numerals.NUMERALS):
+        return numeral, sound, sound, "number"
+    if node["pos_group2"] == "助数詞":
+        return surface, sound, sound, "counter"
+    return surface, node["read"] if kana.is_katakana(node["read"]) else sound, sound, "word"

@@ -1,0 +1,1 @@
+"""Recordings with their transcripts, checked, decoded and varied for training."""

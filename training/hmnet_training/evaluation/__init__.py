@@ -1,0 +1,1 @@
+"""Measuring recognisers, and tuning them on held-out speech."""

@@ -1,0 +1,71 @@
+"""Starting mixtures at their final size by vector quantisation, as the report does."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from hmnet.acoustic.gaussian import expand
+from hmnet.acoustic.occupancy import label_states, occupancy
+from hmnet.arrays import Doubles, Floats, Ints, offsets_of
+from hmnet_training.gaussian.estimation import fit_mixtures, gather
+from hmnet_training.gaussian.features import Shard
+from hmnet_training.gaussian.model import GaussianModel
+from hmnet_training.jobs import each
+
+_LEAST_FRAMES_PER_GAUSSIAN = 30
+_SAMPLE_PER_GAUSSIAN = 60
+
+
+def frame_states(shard: Shard, model: GaussianModel) -> Iterator[tuple[Floats, Ints, Ints, Floats]]:
+    """Yield, batch by batch, the aligned frames: their features, places in the shard, states and weights."""
+    assert shard.labels is not None
+    done = 0
+    for expanded, labels in shard.batches(model.transform):
+        places = occupancy(expanded, labels, model.hmnet, model.mixtures, viterbi=True).places
+        frames = np.flatnonzero(places >= 0)
+        owners = np.searchsorted(labels["start"], frames, "right") - 1
+        states = label_states(model.hmnet, labels)[owners, places[frames]]
+        yield expanded[frames, : len(model.transform)], frames + shard.labels["start"][done], states, labels["weight"][owners]
+        done += len(labels)
+
+
+def start_mixtures(
+    shards: Sequence[Shard], model: GaussianModel, mixtures: float, exponent: float, pause_mixtures: int, smoothing: float
+) -> GaussianModel:
+    """Give each state a number of Gaussians that follows its frames, placed by k-means on a sample of them."""
+    counts = np.add.reduceat(gather(shards, model).moments[0, :, -1], model.mixtures.offsets[:-1]) + 1
+    shares = counts**exponent
+    sizes = mixtures * shares / shares.mean()
+    pause = model.hmnet.paths[model.hmnet.triphones[0, 0, 0]]
+    sizes[pause[pause >= 0]] = pause_mixtures
+    sizes = np.maximum(np.minimum(sizes, counts / _LEAST_FRAMES_PER_GAUSSIAN).round(), 1).astype(np.int32)
+
+    samples = list(each(_sample, shards, model, _SAMPLE_PER_GAUSSIAN * sizes / counts))
+    features, states = (np.concatenate(parts) for parts in zip(*samples, strict=True))
+    by_state = np.split(features[np.argsort(states, kind="stable")], np.cumsum(np.bincount(states, minlength=len(sizes)))[:-1])
+    moments = np.concatenate([_quantize(frames, size) for frames, size in zip(by_state, sizes, strict=True)])
+    return GaussianModel(model.transform, model.hmnet, fit_mixtures(moments, offsets_of(sizes), smoothing))
+
+
+def _sample(shard: Shard, model: GaussianModel, rates: Doubles) -> tuple[Floats, Ints]:
+    random = np.random.default_rng(zlib.crc32(shard.path.name.encode()))
+    features, states = [np.empty((0, len(model.transform)), np.float32)], [np.empty(0, np.int32)]
+    for batch, _, batch_states, weights in frame_states(shard, model):
+        chosen = random.random(len(batch)) < rates[batch_states] * weights
+        features.append(batch[chosen])
+        states.append(batch_states[chosen])
+    return np.concatenate(features), np.concatenate(states)
+
+
+def _quantize(frames: Floats, size: int) -> Doubles:
+    """Return the moments of `size` clusters."""
+    if len(frames) == 0:
+        return np.zeros((size, 2 * frames.shape[1] + 1))
+    scaled = frames / (frames.std(axis=0) + 1e-6)
+    members = (np.random.default_rng(0).permutation(len(frames)) % size == np.arange(size)[:, None]).astype(np.float32)
+    for _ in range(8):
+        centres = members @ scaled / np.maximum(members.sum(axis=1, keepdims=True), 1)
+        nearest = (scaled @ centres.T - 0.5 * (centres**2).sum(axis=1)).argmax(axis=1)
+        members = (nearest == np.arange(size)[:, None]).astype(np.float32)
+    return members.astype(np.float64) @ expand(frames)

@@ -1,0 +1,156 @@
+"""Static features of every recording and its varied copies, kept on disk shard by shard."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import soxr
+from numpy.lib.stride_tricks import sliding_window_view
+
+from hmnet.acoustic.gaussian import expand
+from hmnet.arrays import Floats, Ints, Records
+from hmnet.frontend.pipeline import FrontEnd
+from hmnet.frontend.spectra import Analysis
+from hmnet.language.transcript import Transcript
+from hmnet_training.corpus.noise import add_noise, background
+from hmnet_training.corpus.pronouncer import Words
+from hmnet_training.corpus.shards import SAMPLE_RATE, Clip, Corpus, load_clips
+from hmnet_training.gaussian.settings import Copy
+from hmnet_training.jobs import each, restore, save
+
+VOICES = ("pooled", "male", "female")
+REACH = 4  # frames on each side that deltas and LDA see
+_FEMALE_TO_MALE_FORMANTS = 1.16
+_LABELS_AT_ONCE = 1500
+
+
+class Take(NamedTuple):
+    """One version of one recording."""
+
+    name: str
+    start: int  # in the shard's frames
+    stop: int
+    voice: int  # into VOICES; 0 where it is not known
+    weight: float
+    transcript: Transcript
+    phones: Ints  # the first pronunciation
+    triphones: Ints  # (n, 3): every one that an alignment could use
+
+
+@dataclass(frozen=True)
+class Shard:
+    """A file of features, a file of takes, and their latest alignment."""
+
+    path: Path
+    labels: Records | None = None
+
+    def statics(self) -> Floats:
+        statics: Floats = np.load(self.path.with_suffix(".npy"), mmap_mode="r")
+        return statics
+
+    def takes(self) -> list[Take]:
+        takes: list[Take] = restore(self.path)
+        return takes
+
+    def batches(self, transform: Floats) -> Iterator[tuple[Floats, Records]]:
+        """Yield rows [x, x**2, 1] and the labels that lie in them, a few minutes at a time."""
+        assert self.labels is not None
+        statics = self.statics()
+        for first in range(0, len(self.labels), _LABELS_AT_ONCE):
+            labels = self.labels[first : first + _LABELS_AT_ONCE].copy()
+            start, stop = labels["start"][0], labels["stop"][-1]
+            labels["start"] -= start
+            labels["stop"] -= start
+            yield expand(splice(statics, start, stop) @ transform.T), labels
+
+
+def splice(statics: Floats, start: int, stop: int) -> Floats:
+    """Return each frame with its neighbours. Takes are padded, so the neighbours are always there."""
+    size = statics.shape[1]
+    flat = np.asarray(statics[start - REACH : stop + REACH]).reshape(-1)
+    return np.ascontiguousarray(sliding_window_view(flat, (2 * REACH + 1) * size)[::size])
+
+
+def delta_transform(size: int, deltas: int) -> Floats:
+    """Return the map to statics and deltas. First deltas alone are the report's, under a triangular window."""
+    times = np.arange(-REACH, REACH + 1)
+    triangular = times * (REACH + 1 - np.abs(times))
+    slope = np.arange(-2, 3) / 10
+    windows = [triangular / (triangular @ times)] if deltas == 1 else [np.pad(slope, 2), np.convolve(slope, slope)]
+    return np.kron(np.array([times == 0, *windows]), np.eye(size)).astype(np.float32)
+
+
+def prior_mean(corpus: Corpus, analysis: Analysis, emphasis: float) -> Floats:
+    """Return the typical mean of a recording, with frames weighted as the running mean weights them."""
+    means = []
+    for clip in load_clips(corpus.shards[0])[:300]:
+        statics = FrontEnd(analysis).features(_at_rate(clip.samples, analysis.sample_rate))
+        if len(statics):
+            means.append(np.average(statics, 0, np.exp(emphasis * statics[:, 0])) * np.ones(analysis.size))
+    return np.asarray(np.mean(means, axis=0), np.float32)
+
+
+def extract_features(
+    corpus: Corpus, front_end: FrontEnd, copies: Sequence[Copy], speaker_minutes: float, folder: Path
+) -> list[Shard]:
+    """Return a shard for each of the corpus's, then as many again for each copy."""
+    weights = {s: min(1, (60 * speaker_minutes / (t or 1)) ** 0.5) for s, t in corpus.speaker_seconds.items() if s}
+    jobs = [(clips, folder / clips.stem) for clips in corpus.shards]
+    shards = list(each(_extract_shard, jobs, corpus.phones, front_end, [Copy(), *copies], weights))
+    return [versions[copy] for copy in range(len(copies) + 1) for versions in shards]
+
+
+def _extract_shard(
+    job: tuple[Path, Path], phone_set: Sequence[str], front_end: FrontEnd, copies: Sequence[Copy], weights: dict[str, float]
+) -> list[Shard]:
+    clips, shards = load_clips(job[0]), []
+    scripts = [(Transcript(clip.words, phone_set), *_phones_and_triphones(clip.words, phone_set)) for clip in clips]
+    for number, copy in enumerate(copies):
+        takes, statics, frame = [], [], 0
+        for clip, script in zip(clips, scripts, strict=True):
+            random = np.random.default_rng([zlib.crc32(clip.utterance.id.encode()), number])
+            features, voice = _vary(clip, copy, front_end, random)
+            statics.append(np.pad(features, ((REACH, REACH), (0, 0)), "edge" if len(features) else "constant"))
+            weight, start = weights.get(clip.utterance.speaker, 1.0), frame + REACH
+            takes.append(Take(f"{clip.utterance.id} ({clip.utterance.origin})", start, start + len(features), voice, weight, *script))
+            frame += len(statics[-1])
+        shards.append(Shard(job[1].with_name(f"{job[1].name}-{number}.takes")))
+        np.save(shards[-1].path.with_suffix(".npy"), np.concatenate(statics))
+        save(takes, shards[-1].path)
+    return shards
+
+
+def _vary(clip: Clip, copy: Copy, front_end: FrontEnd, random: np.random.Generator) -> tuple[Floats, int]:
+    samples, voice = clip.samples, VOICES.index(clip.utterance.gender or "pooled")
+    warp, tempo = 1 + copy.warp * random.uniform(-1, 1), 1 + copy.tempo * random.uniform(-1, 1)
+    if copy.voice == "other" and voice:
+        warp, voice = warp * _FEMALE_TO_MALE_FORMANTS ** (1 if voice == 1 else -1), 3 - voice
+    if random.random() < copy.noise:
+        margins = random.integers(0, SAMPLE_RATE // 4, 2)
+        samples = np.pad(samples, margins)
+        samples = add_noise(samples, background(len(samples), random), random.uniform(15, 35))
+    # Playing faster raises the spectrum; a shorter frame shift then restores the tempo.
+    analysis, warp = front_end.analysis, round(warp, 2)
+    shift = round(analysis.shift * tempo / warp)
+    varied = FrontEnd(analysis.model_copy(update={"shift": shift}), front_end.mean, front_end.prior_mean)
+    return varied.features(_at_rate(samples, round(analysis.sample_rate / warp))), voice
+
+
+def _at_rate(samples: Floats, rate: int) -> Floats:
+    return samples if rate == SAMPLE_RATE else soxr.resample(samples, SAMPLE_RATE, rate)
+
+
+def _phones_and_triphones(words: Words, phone_set: Sequence[str]) -> tuple[Ints, Ints]:
+    numbers = {phone: number for number, phone in enumerate(phone_set)}
+    spelled = [[[0]], *([[numbers[phone] for phone in entry.phones] for entry in word] for word in words), [[0]]]
+    triphones = {(0, 0, 0)}
+    for before, variants, after in zip(spelled, spelled[1:], spelled[2:], strict=False):
+        for left in {0, *(phones[-1] for phones in before)}:
+            for right in {0, *(phones[0] for phones in after)}:
+                for phones in variants:
+                    triphones.update(zip([left, *phones], phones, [*phones[1:], right], strict=False))
+    first = [phone for variants in spelled[1:-1] for phone in variants[0]]
+    return np.array(first, np.int32), np.array(sorted(triphones), np.int32)

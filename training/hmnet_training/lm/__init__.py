@@ -1,0 +1,1 @@
+"""Lexicons and n-grams from text."""

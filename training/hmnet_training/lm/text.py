@@ -1,0 +1,45 @@
+"""Turning lines of text into numbered terms."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hmnet.arrays import Ints
+from hmnet.language.lexicon import Entry
+from hmnet.writing import writing_for
+from hmnet_training.jobs import each
+
+BREAK = -1  # after every sentence
+_LINES_PER_JOB = 5000
+
+
+@dataclass(frozen=True)
+class Text:
+    entries: list[Entry]
+    tokens: Ints  # indices into `entries`, and BREAK
+
+    def counts(self) -> dict[Entry, int]:
+        counts = np.bincount(self.tokens[self.tokens != BREAK], minlength=len(self.entries))
+        return dict(zip(self.entries, counts.tolist(), strict=True))
+
+
+def read_lines(lines: Sequence[str], language: str) -> Text:
+    """Split lines into terms, one sentence for each line."""
+    batches = (lines[start : start + _LINES_PER_JOB] for start in range(0, len(lines), _LINES_PER_JOB))
+    numbers: dict[Entry, int] = {}
+    tokens = [np.empty(0, np.int32)]
+    for part in each(_read_batch, batches, language):
+        renumber = np.array([*(numbers.setdefault(entry, len(numbers)) for entry in part.entries), BREAK], np.int32)
+        tokens.append(renumber[part.tokens])
+    return Text(list(numbers), np.concatenate(tokens))
+
+
+def _read_batch(lines: Sequence[str], language: str) -> Text:
+    writing = writing_for(language)
+    numbers: dict[Entry, int] = {}
+    tokens = []
+    for line in lines:
+        tokens += [numbers.setdefault(entry, len(numbers)) for entry in writing.read(line)]
+        tokens.append(BREAK)
+    return Text(list(numbers), np.array(tokens, np.int32))

@@ -1,0 +1,1 @@
+"""Training network scorers. Only this package needs torch."""

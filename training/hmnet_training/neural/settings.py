@@ -1,0 +1,25 @@
+"""The `[network]` part of a recipe."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from hmnet.acoustic.network_shape import NetworkShape
+from hmnet.model.card import Strict
+
+
+class NetworkSettings(Strict):
+    shape: NetworkShape = NetworkShape()
+    encoder: str | None = "openai/whisper-base"  # where the weights start from; without it, they are random
+    rank: int = Field(0, ge=0)  # train and store only low-rank updates to the encoder's matrices; 0 trains them whole
+    own_loops: bool = True  # each phone's looping state is its own, not one blank for all
+    tolerance: int = Field(2, ge=0)  # frames by which a phone may start away from the Gaussian alignment
+    epochs: float = Field(10, gt=0)
+    batch_seconds: float = Field(60, gt=0)
+    encoder_rate: float = Field(1e-4, ge=0)
+    head_rate: float = Field(1e-3, gt=0)
+    dropout: float = Field(0.1, ge=0, lt=1)
+    masking: float = Field(1, ge=0)  # scales the amount of time and frequency that is hidden
+    noises: tuple[Path, ...] = ()
+    prior_weight: float = Field(0.3, ge=0, le=1)  # scores are posteriors over priors to this power
+    speaker_minutes: float = Field(15, gt=0)  # a speaker's share grows as a square root beyond this

@@ -1,0 +1,70 @@
+"""Recipes: TOML files that say how a model is made. Paths in them start from the corpora folder."""
+
+import tomllib
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, ValidationError
+
+from hmnet.errors import InputError, explain
+from hmnet.model.card import Source, Strict
+from hmnet.model.store import NAME_PATTERN
+from hmnet.options import Unit
+from hmnet.search.settings import SearchSettings
+from hmnet.textfile import read_text
+from hmnet_training.gaussian.settings import GaussianSettings
+from hmnet_training.neural.settings import NetworkSettings
+
+
+class Speech(Strict):
+    train: tuple[Path, ...] = Field(min_length=1)
+    dev: Path | None = None  # without it, some speakers are held out
+    test: Path | None = None
+
+
+class Words(Strict):
+    lexicon: Path | None = None
+    arpa: Path | None = None  # used as it is, instead of estimating
+    texts: tuple[Path, ...] = ()
+    least_frequency: float | None = Field(None, gt=0)  # also take the words of `wordfreq` that are this frequent
+    order: int = Field(3, ge=1, le=8)
+    size: int = Field(1_000_000, ge=0)  # n-grams besides the unigrams
+
+
+class PhoneLoop(Strict):
+    order: int = Field(2, ge=1, le=8)
+    size: int = Field(50_000, ge=0)
+
+
+class Recipe(Strict):
+    name: str = Field(pattern=f"^{NAME_PATTERN}$")
+    description: str = ""
+    language: str
+    sources: tuple[Source, ...] = ()
+    share_vocabulary: bool = False  # keep one copy for all the models in a folder
+    cpu_cost: float = Field(0.01, gt=0)
+    speech: Speech
+    words: Words = Words()
+    phones: PhoneLoop = PhoneLoop()
+    gaussian: GaussianSettings = GaussianSettings()  # the model, or what aligns the speech for a network
+    network: NetworkSettings | None = None
+    search: dict[Unit, SearchSettings] = {}  # where tuning starts; it keeps the beams
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """Read a recipe. Its `base` names another beside it, whose top-level entries it keeps or replaces."""
+        try:
+            return cls.model_validate(_entries(path, ()))
+        except ValidationError as error:
+            raise InputError(f"{path}: {explain(error)}") from None
+
+
+def _entries(path: Path, built_on_it: tuple[Path, ...]) -> dict[str, object]:
+    try:
+        entries = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: {error}") from None
+    if path.resolve() in built_on_it:
+        raise InputError(f"{path} is its own base")
+    base = entries.pop("base", None)
+    return _entries(path.parent / str(base), (*built_on_it, path.resolve())) | entries if base else entries
