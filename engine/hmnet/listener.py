@@ -7,38 +7,45 @@ import numpy as np
 from hmnet.arrays import Floats
 from hmnet.audio.pcm import Resampler
 from hmnet.frontend.pipeline import FeatureStream
-from hmnet.model.model import Model
+from hmnet.task import Task
 
 
 class Listener:
     """Audio comes in runs. `last` ends one: every sample is accounted for, and frames count from 0 again."""
 
-    def __init__(self, model: Model, sample_rate: int) -> None:
-        self._model, self.sample_rate = model, sample_rate
-        self._features = FeatureStream(model.front_end)
+    def __init__(self, task: Task, sample_rate: int) -> None:
+        self._model, self._block, self.sample_rate = task.model, task.scorer.block, sample_rate
+        self._features = FeatureStream(task.model.front_end)
         self.sample_count = 0
         self.begin_run()
 
     def begin_run(self) -> None:
         self._resampler = Resampler(self.sample_rate, self._model.card.analysis.sample_rate)
-        self._run_start = self.sample_count
+        self._run_start, self._frames_given = self.sample_count, 0
         self._waiting = np.empty((0, self._model.front_end.dimension), np.float32)
 
     @property
     def duration(self) -> float:
         return round(self.sample_count / self.sample_rate, 3)
 
+    @property
+    def samples_wanted(self) -> int:
+        """At least this many more samples must come before the next block is complete."""
+        front_end = self._model.front_end
+        frames = self._frames_given + self._block + front_end.span // 2 + (front_end.mean.look_ahead if front_end.mean else 0)
+        return frames * front_end.analysis.shift * self.sample_rate // front_end.analysis.sample_rate + self._run_start - self.sample_count
+
     def time_of(self, frame: int) -> float:
         return round(min(self._run_start / self.sample_rate + frame / self._model.frame_rate, self.duration), 3)
 
     def blocks(self, samples: Floats, *, last: bool = False) -> Iterator[tuple[Floats, bool]]:
         """Yield blocks of features, each with whether it ends the run."""
-        size = self._model.scorer.block
+        size = self._block
         self.sample_count += len(samples)
         features = self._features.push(self._resampler.push(samples, last=last), last=last)
         features = np.concatenate([self._waiting, features])
         whole = len(features) - len(features) % size
-        self._waiting = features[whole:].copy()
+        self._waiting, self._frames_given = features[whole:].copy(), self._frames_given + whole
         for start in range(0, whole, size):
             yield features[start : start + size], False
         if last:

@@ -11,6 +11,8 @@ from hmnet.textfile import read_text
 Unit = Literal["words", "phones"]
 Voice = Literal["auto", "male", "female", "pooled"]
 PhoneLabels = Literal["atr", "ipa"]
+Effort = Literal["careful", "normal", "fast", "fastest"]
+Method = Literal["all", "speaker-mixture", "fmllr", "map-vfs"]
 TextType = Literal["text", "kana", "phones"]
 
 
@@ -21,6 +23,7 @@ class Settings(BaseModel):
 
     unit: Unit = Field("words", description="Recognise words, or a string of phones.")
     voice: Voice = Field("auto", description="The voice set to use; with `auto` they compete.")
+    effort: Effort = Field("normal", description="Trade accuracy for speed.")
     n_best: int = Field(1, ge=1, le=100, description="How many texts to give for each segment, the best included.")
     phone_labels: PhoneLabels = Field("atr", description="Write phones in the model's symbols, or in IPA.")
     lattice: bool = Field(False, description="Add each segment's lattice, in HTK's SLF.")

@@ -1,22 +1,25 @@
 """The Python interface to a model."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hmnet.aligner import Aligner
+from hmnet.arrays import Floats
 from hmnet.audio.files import AudioFile, Recording, open_audio
 from hmnet.audio.pcm import Encoding, as_samples
 from hmnet.errors import InputError
 from hmnet.model.loading import load_model
 from hmnet.model.model import Model
 from hmnet.model.store import Store, default_model
-from hmnet.options import Options
-from hmnet.results import Event, Final, Result, Segment
+from hmnet.options import Method, Options, TextType
+from hmnet.results import Done, Event, Final, Result, Segment
 from hmnet.stream import Stream
+from hmnet.task import Task
 
 Audio = AudioFile | ArrayLike
 
@@ -39,26 +42,67 @@ class Recognizer:
         """Recognise a path, the bytes of a file, an open binary file, or samples with their `sample_rate`."""
         checked = Options.of(**options)
         with open_any(audio, sample_rate, channel) as recording:
-            stream = Stream(self.model, checked, recording.sample_rate, partials=False)
-            events = [event for block in recording.blocks for event in stream.feed(block)]
-        return self.result(events + stream.finish(), stream.duration, checked)
+            return self.result([event for events in self.events(recording, checked) for event in events], checked)
 
-    def stream(self, sample_rate: int = 16000, *, encoding: Encoding = "pcm16", **options: Any) -> Stream:
-        return Stream(self.model, Options.of(**options), sample_rate, encoding)
+    def align(
+        self,
+        audio: Audio,
+        text: str,
+        *,
+        text_type: TextType = "text",
+        sample_rate: int | None = None,
+        channel: int | None = None,
+        **options: Any,
+    ) -> Result:
+        """Find when each word and phone of a known text is said."""
+        with open_any(audio, sample_rate, channel) as recording:
+            *_, [result] = Aligner(self.model, text, text_type, Options.of(**options)).progress(recording)
+        return result
 
-    def warm_up(self) -> None:
+    def adapt(self, speech: Iterable[tuple[Audio, str | None]], *, sample_rate: int | None = None, method: Method = "all") -> bytes:
+        """Return a profile of one speaker, to pass as `profile=`, from recordings with their texts or with None."""
+        from hmnet.adaptation.enrolment import enrol
+
+        return enrol(self, [(read_any(audio, sample_rate), text) for audio, text in speech], method)
+
+    def stream(
+        self, sample_rate: int = 16000, *, encoding: Encoding = "pcm16", revise_with: "Recognizer | str | None" = None, **options: Any
+    ) -> Stream:
+        """With `revise_with`, another model hears each finished segment again before `feed` returns."""
+        checked = Options.of(**options)
+        if revise_with is None:
+            return Stream(self.model, checked, sample_rate, encoding)
+        reviser = load(revise_with) if isinstance(revise_with, str) else revise_with
+        return Stream(self.model, checked, sample_rate, encoding, revise=lambda excerpt: [excerpt.revise(reviser)])
+
+    def warm_up(self, *, everything: bool = False) -> None:
         """Build the lexical trees and load the kernels now, rather than during the first request."""
         hiss = np.random.default_rng(0).normal(0, 0.01, 8000)
         for unit in self.model.card.units:
             self.recognize(hiss, sample_rate=16000, unit=unit)
+        if everything and (vocabulary := self.model.vocabularies.get("words")):
+            word = vocabulary.lexicon.entry(0, self.model.card.phones).term.text
+            with suppress(InputError):  # the first word may be one that cannot be read
+                self.recognize(hiss, sample_rate=16000, grammar=word, words=word)
 
-    def result(self, events: list[Event], duration: float, options: Options) -> Result:
+    def prepare(self, options: Options) -> None:
+        """Check options, and compile and cache any words, grammar or profile among them."""
+        Task(self.model, options)
+
+    def events(self, recording: Recording, options: Options) -> Iterator[list[Event]]:
+        """Yield the finals that each block of a recording brings, and `Done` with the last."""
+        stream = Stream(self.model, options, recording.sample_rate, partials=False)
+        yield from map(stream.feed, recording.blocks)
+        yield stream.finish()
+
+    def result(self, events: list[Event], options: Options) -> Result:
         """Gather the finals of a stream."""
         segments = [event.segment for event in events if isinstance(event, Final) and is_heard(event.segment)]
         for number, segment in enumerate(segments):
             segment.id = number
         separator = self.model.writing.separator if options.unit == "words" else " "
         text = separator.join(segment.text for segment in segments if segment.text)
+        duration = max(event.duration for event in events if isinstance(event, Done))
         return Result(text, duration, self.name, self.version, segments)
 
 
@@ -79,3 +123,8 @@ def open_any(audio: Audio, sample_rate: int | None, channel: int | None) -> Iter
         raise InputError("an array of samples needs sample_rate, and has one channel")
     else:
         yield Recording(sample_rate, iter([as_samples(audio)]))  # type: ignore[arg-type]
+
+
+def read_any(audio: Audio, sample_rate: int | None) -> tuple[Floats, int]:
+    with open_any(audio, sample_rate, None) as recording:
+        return recording.samples(), recording.sample_rate

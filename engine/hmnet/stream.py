@@ -1,5 +1,6 @@
 """Recognition as a stream. Every decision is tied to a frame number, so chunking and load cannot change the words."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,13 @@ from numpy.typing import ArrayLike
 
 from hmnet.arrays import Floats
 from hmnet.audio.pcm import Encoding, PcmDecoder, as_samples
+from hmnet.blas import one_thread
 from hmnet.errors import InputError
 from hmnet.listener import Listener
 from hmnet.model.model import Model
 from hmnet.options import Options
 from hmnet.results import Done, Event, Final, Partial
+from hmnet.revision import Excerpt, Tape
 from hmnet.task import Task
 
 _PIECE = 1 << 17  # samples worked on at once
@@ -23,11 +26,19 @@ class Stream:
     """Use it from one thread at a time."""
 
     def __init__(
-        self, model: Model, options: Options, sample_rate: int, encoding: Encoding = "pcm16", *, partials: bool = True
+        self,
+        model: Model,
+        options: Options,
+        sample_rate: int,
+        encoding: Encoding = "pcm16",
+        *,
+        partials: bool = True,
+        revise: Callable[[Excerpt], list[Event]] | None = None,
     ) -> None:
-        self._model, self._partials = model, partials
-        self._pcm, self._listener = PcmDecoder(encoding), Listener(model, sample_rate)
+        """`revise` is given the audio of each finished segment, and returns any events that should follow its final."""
+        self._model, self._partials, self._revise = model, partials, revise
         self._task = self._next_task = Task(model, options)
+        self._pcm, self._listener, self._tape = PcmDecoder(encoding), Listener(self._task, sample_rate), Tape(sample_rate)
         self._scores = self._task.scorer.start()
         self._segment_id = self._first_frame = 0
         self._partial: Partial | None = None
@@ -40,12 +51,22 @@ class Stream:
         """Seconds of audio received."""
         return self._listener.duration
 
-    def decode(self, audio: ArrayLike | bytes) -> Floats:
-        """Return samples, or bytes in the stream's encoding, as floats."""
-        return as_samples(self._pcm.decode(bytes(audio)) if isinstance(audio, bytes | bytearray | memoryview) else audio)
+    @property
+    def bytes_wanted(self) -> int:
+        """Feeding fewer bytes than this gives no event, so a caller may as well gather them first."""
+        return (self._listener.samples_wanted - 1) * self._pcm.sample_size
+
+    @property
+    def in_speech(self) -> bool:
+        """Whether a segment is open."""
+        return self._announced or not self._quiet
+
+    def partial_words(self) -> list[str]:
+        return self._task.word_texts(self._labels)
 
     def feed(self, audio: ArrayLike | bytes) -> list[Event]:
-        samples = self.decode(audio)
+        """Take samples, or bytes in the stream's encoding."""
+        samples = as_samples(self._pcm.decode(bytes(audio)) if isinstance(audio, bytes | bytearray | memoryview) else audio)
         return [event for start in range(0, len(samples), _PIECE) for event in self._hear(samples[start : start + _PIECE])]
 
     def flush(self) -> list[Event]:
@@ -63,33 +84,40 @@ class Stream:
     def configure(self, **options: Any) -> None:
         """Change options from the next segment on, or at once if nobody has spoken in this one."""
         changed = self._next_task.options.changed(**options)
-        if changed.profile != self._task.options.profile:
-            raise InputError("a stream keeps the profile that it started with")
+        if (changed.profile, changed.effort) != (self._task.options.profile, self._task.options.effort):
+            raise InputError("a stream keeps the profile and the effort that it started with")
         self._next_task = Task(self._model, changed)
-        if self._quiet and not self._announced:
-            self._end_segment()
+        if not self.in_speech:
+            self._restart()
 
     def _hear(self, samples: Floats, *, last: bool = False) -> list[Event]:
         if self._finished:
             raise InputError("the stream has finished")
         events: list[Event] = []
-        for features, ends_run in self._listener.blocks(samples, last=last):
-            decoder = self._task.decoder
-            decoder.advance(self._scores.score(features, decoder.voices, last=ends_run))
-            if not ends_run:
-                events += self._review()
+        if self._revise:
+            self._tape.record(samples)
+        with one_thread:
+            for features, ends_run in self._listener.blocks(samples, last=last):
+                decoder = self._task.decoder
+                decoder.advance(self._scores.score(features, decoder.voices, last=ends_run))
+                if not ends_run:
+                    events += self._review()
         return events
 
     def _review(self) -> list[Event]:
         """Settle old words, and end the segment or say how it stands."""
         task, rate = self._task, self._model.frame_rate
         decoder, options = task.decoder, task.options
+        if not decoder.frame:
+            return []
         commit_before = None if task.language.closed else decoder.frame - round(decoder.settings.commit_after * rate)
         self._labels, settled, pause_frames = decoder.look_back(commit_before)
         length, pause = decoder.frame / rate, pause_frames / rate
         self._quiet = pause_frames > 0 and not self._labels
         # Towards the longest segment, ever shorter pauses will do, so that the cut seldom falls within a word.
         needed = options.endpoint_silence * min(1, 3 * (1 - length / options.max_segment))
+        if task.language.closed and pause >= needed and not decoder.may_end():
+            needed *= 2  # the speaker has stopped within a sentence of the grammar
         if pause >= (max(needed, min(_IDLE_RESTART, options.max_segment)) if self._quiet else needed):
             return self._end_segment()
         self._announced |= bool(self._labels)
@@ -111,10 +139,16 @@ class Stream:
             if segment.words or segment.rejected or self._announced:
                 events.append(Final(segment))
                 self._segment_id += 1
-        self._first_frame += frames
-        self._task, self._partial, self._announced, self._quiet = self._next_task, None, False, True
-        self._task.decoder.restart()
+                if self._revise:
+                    events += self._revise(self._tape.excerpt(segment, self._task.options, self._clock(0), self._clock(frames)))
+        self._restart()
         return events
+
+    def _restart(self) -> None:
+        self._first_frame += self._task.decoder.frame
+        self._tape.erase(self._clock(0))
+        self._task.decoder.restart()
+        self._task, self._partial, self._labels, self._announced, self._quiet = self._next_task, None, [], False, True
 
     def _clock(self, frame: int) -> float:
         return self._listener.time_of(self._first_frame + frame)

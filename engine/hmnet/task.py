@@ -4,12 +4,14 @@ import math
 from collections.abc import Callable, Sequence
 from itertools import islice
 
-from hmnet.errors import InputError
+from hmnet.custom import language_for, scorer_for
+from hmnet.effort import TRADES
 from hmnet.language.language import Language
+from hmnet.language.reader import Verbatim
 from hmnet.model.model import Model
 from hmnet.options import Options
 from hmnet.results import Alternative, Phone, Segment, Word
-from hmnet.search.confidence import confidence, evidence
+from hmnet.search.confidence import confidence, evidence, misfit
 from hmnet.search.decoder import Decoder
 from hmnet.search.lattice import NO_WORD, Lattice, Step
 from hmnet.search.slf import write_slf
@@ -17,25 +19,24 @@ from hmnet.search.workspace import PHONE
 from hmnet.writing import Writing
 
 Clock = Callable[[int], float]  # from a frame of the segment to seconds of the input
+_CLOSED_BEAM = 40
 
 
 class Task:
-    def __init__(self, model: Model, options: Options, language: Language | None = None) -> None:
+    def __init__(
+        self, model: Model, options: Options, language: Language | None = None
+    ) -> None:
         self.model, self.options = model, options
         self.decoding = model.decoding(options.unit)
-        self.writing = model.writing if options.unit == "words" else Writing()
-        self.language = language or self._language()
-        self.scorer = model.scorer
+        self.language = language or language_for(model, options)
+        self.writing = Verbatim() if self.language.closed else model.writing if options.unit == "words" else Writing()
+        self.scorer, voices = scorer_for(model, options)
         self._label_phones = model.writing.ipa if options.phone_labels == "ipa" else list
         self._label_phones(())  # refuses now what it would refuse later
-        search = self.decoding.search
-        self.decoder = Decoder(model.graph(search.lm_weight), self.language, search, model.voice_sets(options.voice))
-
-    def _language(self) -> Language:
-        model, options = self.model, self.options
-        if options.unit == "phones" and (options.words or options.grammar is not None):
-            raise InputError("added words and grammars need unit=words")
-        return model.vocabularies[options.unit].language(model.card.phones)
+        search = TRADES[options.effort].apply(self.decoding.search)
+        if self.language.closed:  # few paths compete, and the right one must not be lost to a misread word
+            search = search.model_copy(update={"beam": _CLOSED_BEAM, "word_beam": _CLOSED_BEAM, "word_cost": 0})
+        self.decoder = Decoder(model.graph(search.lm_weight), self.language, search, voices)
 
     def text(self, labels: Sequence[int]) -> str:
         terms = [self.language.entry(label).term for label in labels]
@@ -43,18 +44,26 @@ class Task:
             return " ".join(self._label_phones([term.text for term in terms]))
         return self.writing.text_of(terms)
 
+    def word_texts(self, labels: Sequence[int]) -> list[str]:
+        groups = self.writing.group([self.language.entry(label).term for label in labels])
+        return [group.text for group in groups if not group.filler]
+
     def stable_text(self, labels: Sequence[int]) -> str:
         if self.options.unit == "phones":
             return self.text(labels).rpartition(" ")[0]  # the last symbol may depend on the next phone
         return self.text(labels[: self.writing.settled([self.language.entry(label).term for label in labels])])
 
     def segment(self, number: int, lattice: Lattice, clock: Clock) -> Segment:
-        steps = [step for step in lattice.best_path() if step.label != NO_WORD]
+        path = lattice.best_path()
+        steps = [step for step in path if step.label != NO_WORD]
+        if steps and self.language.closed and (not lattice.complete or misfit(path) > self.model.card.misfit_limit):
+            return Segment(number, "", clock(steps[0].frames[0]), clock(steps[-1].frames[-1]), 0.0, self.voice(lattice), rejected=True)
         words = self.words(steps, lattice.word_posteriors(steps), clock)
         text = self._sentence([step.label for step in steps])
         start, end = (words[0].start, words[-1].end) if words else (clock(0), clock(lattice.frames))
         certainty = round(sum(word.confidence for word in words) / len(words), 3) if words else 0.0
         segment = Segment(number, text, start, end, certainty, self.voice(lattice), words=words)
+        segment.rule, segment.tags = self.language.meaning([step.label for step in steps])
         if self.options.n_best > 1:
             segment.alternatives = self._alternatives(lattice, segment)
         if self.options.lattice:
@@ -83,7 +92,7 @@ class Task:
         return self.model.card.voices[paths[0] // self.decoder.graph.paths_per_voice if len(paths) else self.decoder.voices[0]]
 
     def _term_text(self, label: int) -> str:
-        return self.language.entry(label).term.text
+        return self.language.entry(label).term.text.strip()
 
     def _sentence(self, labels: Sequence[int]) -> str:
         text = self.text(labels)

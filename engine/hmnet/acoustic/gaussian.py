@@ -12,6 +12,7 @@ from hmnet.acoustic.scorer import UNSCORED
 from hmnet.arrays import Arrays, Floats, Ints, offsets_of, within
 from hmnet.jit import vector_kernel
 
+_SCORES_PER_BLOCK = 24  # fewer would waste the matrix product; more would delay results
 _MOMENTS = ("means", "variances")
 _C1, _C2, _C3, _C4 = 0.00075394, 0.00929153, -0.00446155, 0.00101718  # of log(1 + exp(x - 6)), for x from 0 to 6
 
@@ -44,13 +45,26 @@ def expand(features: Floats) -> Floats:
 @dataclass(frozen=True)
 class GaussianScorer:
     voice_sets: tuple[Mixtures, ...]
-    block = 24
+    speaker_transform: Floats | None = None  # (dimension + 1, dimension); multiplies [x, 1]
+    frames_per_score: int = 1  # neighbouring frames are alike, so several can share the scores of one
     stride = 1
+
+    @property
+    def block(self) -> int:
+        return _SCORES_PER_BLOCK * self.frames_per_score
 
     def start(self) -> Self:
         return self
 
     def score(self, features: Floats, voices: Sequence[int], *, last: bool = False) -> Floats:
+        if (step := self.frames_per_score) == 1:
+            return self._score(features, voices)
+        middles = np.minimum(np.arange(0, len(features), step) + step // 2, len(features) - 1)
+        return np.repeat(self._score(features[middles], voices), step, axis=0)[: len(features)]
+
+    def _score(self, features: Floats, voices: Sequence[int]) -> Floats:
+        if self.speaker_transform is not None:
+            features = features @ self.speaker_transform[:-1] + self.speaker_transform[-1]
         columns = np.ascontiguousarray(expand(features).T)
         states = len(self.voice_sets[0].offsets) - 1
         scores = np.full((len(features), len(self.voice_sets) * states), UNSCORED, np.float32)

@@ -30,6 +30,11 @@ class HMnet:
         return len(self.transitions)
 
     @property
+    def pause_states(self) -> Ints:
+        path: Ints = self.paths[self.triphones[0, 0, 0]]
+        return path[path >= 0]
+
+    @property
     def uses_right_context(self) -> bool:
         return bool((self.triphones != self.triphones[:, :, :1]).any())
 

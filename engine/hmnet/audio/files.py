@@ -28,11 +28,15 @@ _BLOCK = 32768  # samples
 class Recording:
     sample_rate: int
     blocks: Iterator[Floats]
+    stated_seconds: float = 0  # what the file says of its length, if anything
+
+    def samples(self) -> Floats:
+        return np.concatenate([np.empty(0, np.float32), *self.blocks])
 
 
 @contextmanager
 def open_audio(source: AudioFile, *, channel: int | None = None, name: str | None = None) -> Iterator[Recording]:
-    """Open a path, bytes or a seekable binary file. Channels count from 0, and are mixed unless one is chosen."""
+    """Open a path, bytes or a binary file. Channels count from 0, and are mixed unless one is chosen."""
     if isinstance(source, str | os.PathLike):
         name = name or os.fspath(source)
     name = name or "the audio"
@@ -41,10 +45,22 @@ def open_audio(source: AudioFile, *, channel: int | None = None, name: str | Non
             file = stack.enter_context(Path(source).open("rb")) if isinstance(source, str | os.PathLike) else source
         except OSError as error:
             raise InputError(f"cannot read {name}: {error.strerror}") from None
-        frames = _frames(io.BytesIO(file) if isinstance(file, bytes) else file, name)
-        stack.callback(getattr(frames, "close"))  # noqa: B009
+        file = io.BytesIO(file) if isinstance(file, bytes) else file
+        file = file if file.seekable() else io.BytesIO(file.read())
+        if not file.read(1):
+            yield Recording(16000, iter(()))
+            return
+        file.seek(0)
+        headerless = name.lower().endswith(".16k")
+        options = _OPTIONS | _HEADERLESS_OPTIONS if headerless else _OPTIONS
+        with _failure_named(name):
+            container = stack.enter_context(av.open(file, "r", "s16le" if headerless else None, options, metadata_errors="ignore"))
+        if not container.streams.audio:
+            raise InputError(f"{name} has no audio track")
+        frames = _frames(container, name)
         if first := next(frames, None):
-            yield Recording(first.sample_rate, _mono(_blocks(chain([first], frames), first), channel, name))
+            blocks = _mono(_blocks(chain([first], frames), first), channel, name)
+            yield Recording(first.sample_rate, blocks, (container.duration or 0) / av.time_base)
         else:
             yield Recording(16000, iter(()))
 
@@ -52,35 +68,29 @@ def open_audio(source: AudioFile, *, channel: int | None = None, name: str | Non
 def read_audio(source: AudioFile) -> tuple[Floats, int]:
     """Return all the samples of a recording, and their rate."""
     with open_audio(source) as recording:
-        return np.concatenate([np.empty(0, np.float32), *recording.blocks]), recording.sample_rate
+        return recording.samples(), recording.sample_rate
 
 
-def _frames(file: IO[bytes], name: str) -> Iterator[av.AudioFrame]:
-    if not file.read(1):
-        return
-    file.seek(0)
-    headerless = name.lower().endswith(".16k")
-    options = _OPTIONS | _HEADERLESS_OPTIONS if headerless else _OPTIONS
+@contextmanager
+def _failure_named(name: str) -> Iterator[None]:
     try:
-        with av.open(file, "r", "s16le" if headerless else None, options, metadata_errors="ignore") as container:
-            if not container.streams.audio:
-                raise InputError(f"{name} has no audio track")
-            yield from _decode(container)
-    except (av.FFmpegError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot decode {name}: it is damaged, or not in a known audio format ({cause})") from None
+        yield
+    except (av.FFmpegError, ValueError, OSError):
+        raise InputError(f"cannot decode {name}: it is damaged, or not in a known audio format") from None
 
 
-def _decode(container: av.container.InputContainer) -> Iterator[av.AudioFrame]:
-    stream = container.streams.audio[0]
+def _frames(container: av.container.InputContainer, name: str) -> Iterator[av.AudioFrame]:
+    stream, decoded = container.streams.audio[0], False
     damage: av.FFmpegError | None = None
-    for packet in container.demux(stream):
-        if damage and packet.size:
-            raise damage
-        try:
-            yield from stream.decode(packet)
-        except av.InvalidDataError as error:  # forgiven in the last packet: the recording was cut off
-            damage = error
+    with _failure_named(name):
+        for packet in container.demux(stream):
+            if damage and (packet.size or not decoded):
+                raise damage
+            try:
+                yield from stream.decode(packet)
+                decoded = True
+            except av.InvalidDataError as error:  # forgiven in the last packet: the recording was cut off
+                damage = error
 
 
 def _blocks(frames: Iterator[av.AudioFrame], first: av.AudioFrame) -> Iterator[Floats]:

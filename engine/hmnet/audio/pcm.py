@@ -55,11 +55,12 @@ class PcmDecoder:
             raise InputError(f"the encoding must be one of {', '.join(_ENCODINGS)}, not {encoding!r}")
         dtype, self._expand = _ENCODINGS[encoding]
         self._dtype, self._rest = np.dtype(dtype), b""
+        self.sample_size = self._dtype.itemsize
 
     def decode(self, data: bytes) -> NDArray[Any]:
         data = self._rest + data
-        count = len(data) // self._dtype.itemsize
-        self._rest = data[count * self._dtype.itemsize :]
+        count = len(data) // self.sample_size
+        self._rest = data[count * self.sample_size :]
         return self._expand(np.frombuffer(data, self._dtype, count))
 
 

@@ -59,8 +59,7 @@ class FeatureStream:
         statics = self._measure(samples, last)
         if self._mean:
             statics = self._mean.push(statics, last=last)
-        transform = self._front_end.transform
-        return statics if transform is None else self._transform(statics, transform, last)
+        return self.transform(statics, last=last)
 
     def _measure(self, samples: Floats, last: bool) -> Floats:
         analysis = self._front_end.analysis
@@ -80,8 +79,10 @@ class FeatureStream:
         ]
         return np.concatenate([np.empty((0, analysis.size), np.float32), *parts])
 
-    def _transform(self, statics: Floats, transform: Floats, last: bool) -> Floats:
-        span = self._front_end.span
+    def transform(self, statics: Floats, *, last: bool) -> Floats:
+        transform, span = self._front_end.transform, self._front_end.span
+        if transform is None:
+            return statics
         before = np.repeat(statics[:1], span // 2, axis=0) if self._context is None else self._context
         frames = np.concatenate([before, statics])
         if last:

@@ -36,12 +36,16 @@ class Language:
                 lexicon, place = self.lexicons[1], label - len(lexicon.phones)
             if len(self._entries) > 4096:
                 self._entries.clear()
-            self._entries[label] = lexicon.entry(int(lexicon.phone_starts.searchsorted(np.int32(place))), self.phone_set)
+            self._entries[label] = lexicon.entry(lexicon.entry_at(place), self.phone_set)
         return self._entries[label]
 
     def final_cost(self, state: int) -> float:
         shared = len(self.shared.states)
         return float(self.shared.states["final_cost"][state] if state < shared else self.own.states["final_cost"][state - shared])
+
+    def meaning(self, labels: Sequence[int]) -> tuple[str | None, list[str] | None]:
+        """Return the rule that a sentence matches and its tags, if the language has such things."""
+        return None, None
 
     def expand(self, states: Iterable[int]) -> None:
         """Give UNEXPANDED states their trees. Only languages with unboundedly many states have any."""

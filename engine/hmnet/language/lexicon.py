@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple, Self, cast
 
 import numpy as np
 
-from hmnet.arrays import Arrays, Bytes, Ints, offsets_of, within
+from hmnet.arrays import Arrays, Bytes, Ints, Records, offsets_of, within
 from hmnet.errors import InputError
 
 PAUSE = "-"  # the report's symbol; always phone 0
@@ -52,7 +53,7 @@ class Lexicon:
         numbers = {phone: number for number, phone in enumerate(phone_set)}
         spelled = sorted({(_number_phones(entry, numbers), entry.term) for entry in entries})
         terms = {term: number for number, term in enumerate(dict.fromkeys([*SENTENCE_MARKS, *(t for _, t in spelled)]))}
-        lines = ["\t".join(term).encode() for term in terms]
+        lines = ["\t".join(field.replace("\t", " ") for field in term).encode() for term in terms]
         return cls(
             np.frombuffer(bytearray().join(lines), np.uint8),
             offsets_of([len(line) for line in lines]),
@@ -77,8 +78,27 @@ class Lexicon:
         phones = self.phones[self.phone_starts[number] : self.phone_starts[number + 1]].tolist()
         return Entry(self.term(self.entry_terms[number]), tuple(phone_set[phone] for phone in phones))
 
+    def entry_at(self, place: int) -> int:
+        """Return the entry whose phones start at a place in `phones`."""
+        return int(self.phone_starts.searchsorted(np.int32(place)))
+
     def entries(self, phone_set: Sequence[str]) -> list[Entry]:
         return [self.entry(number, phone_set) for number in range(len(self.entry_terms))]
+
+    def lookup(self, text: str, phone_set: Sequence[str]) -> list[Entry]:
+        """Return the entries that are written this way, in either case."""
+        keys, entries = self._index
+        key = hash(text.casefold())
+        found = (self.entry(number, phone_set) for number in entries[keys.searchsorted(key) : keys.searchsorted(key, "right")])
+        return [entry for entry in found if entry.term.text.casefold() == text.casefold()]
+
+    @cached_property
+    def _index(self) -> tuple[Records, Records]:
+        """Hashes of the entries' texts, sorted, and the entries in that order: a tenth of the size of a dict."""
+        lines, starts = self.lines.tobytes(), self.line_starts[:-1].tolist()
+        keys = np.array([hash(lines[start : lines.index(b"\t", start)].decode().casefold()) for start in starts])[self.entry_terms]
+        order = np.argsort(keys, kind="stable")
+        return keys[order], order
 
     def to_arrays(self) -> Arrays:
         return {
@@ -116,6 +136,11 @@ def _number_phones(entry: Entry, numbers: dict[str, int]) -> bytes:
     if unknown := [phone for phone in entry.phones if not numbers.get(phone)]:
         raise InputError(f"{entry.term.text!r} has the phone {unknown[0]!r}, which the model lacks")
     return bytes(numbers[phone] for phone in entry.phones)
+
+
+def letters(word: str) -> Phones:
+    """The pronunciation of a word in a language that has neither a dictionary nor readings."""
+    return tuple(letter for letter in word.casefold() if letter.isalnum())
 
 
 def parse_dictionary(text: str, name: str) -> list[Entry]:

@@ -6,18 +6,20 @@ from hmnet.language.forest import Forest, plant
 from hmnet.language.language import Language, pack_arcs
 from hmnet.language.lexicon import Entry, Lexicon
 
+VARIANT_COST = 1.5  # of any reading but the usual one
+
 
 class Transcript(Language):
     """One state before each word. Every word is given as the ways in which it may be said, the usual one first."""
 
     closed = True
 
-    def __init__(self, words: Sequence[Sequence[Entry]], phone_set: Sequence[str], variant_cost: float = 0) -> None:
+    def __init__(self, words: Sequence[Sequence[Entry]], phone_set: Sequence[str]) -> None:
         super().__init__(phone_set)
         lexicon = Lexicon.build((entry for variants in words for entry in variants), phone_set)
         numbers = {term: number for number, term in enumerate(lexicon.terms())}
         following = [
-            [(numbers[term], variant_cost * (rank > 0), state) for rank, term in enumerate(terms)]
+            [(numbers[term], VARIANT_COST * (rank > 0), state) for rank, term in enumerate(terms)]
             for state, terms in enumerate((dict.fromkeys(entry.term for entry in variants) for variants in words), 1)
         ]
         states, nodes = plant(lexicon, pack_arcs([*following, []]))

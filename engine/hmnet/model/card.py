@@ -12,6 +12,7 @@ from hmnet.model.store import NAME_PATTERN
 from hmnet.options import Unit
 from hmnet.search.settings import SearchSettings
 
+Part = Literal["acoustic", "words", "phones"]
 Checksum = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
 
@@ -62,7 +63,7 @@ class Card(Strict):
     units: dict[Unit, Decoding] = Field(min_length=1)
     misfit_limit: float = Field(1, gt=0)  # above this `search.confidence.misfit`, speech does not match a text
     cpu_cost: float = Field(0.01, gt=0)  # CPU seconds per second of audio, roughly; servers admit streams by it
-    files: dict[Literal["acoustic", "words", "phones"], Checksum] = {}
+    files: dict[Part, Checksum] = {}
     sources: tuple[Source, ...] = ()
     accuracy: dict[str, float] = {}
 

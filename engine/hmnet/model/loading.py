@@ -17,7 +17,7 @@ from hmnet.frontend.pipeline import FrontEnd
 from hmnet.language.language import Vocabulary
 from hmnet.model.card import Card, Gaussians
 from hmnet.model.model import Model
-from hmnet.model.store import BUNDLED, CARD_FILE, SHARED_FOLDER
+from hmnet.model.store import BUNDLED, CARD_FILE, SHARED_FOLDER, file_name
 
 _vocabularies: WeakValueDictionary[tuple[str, int], Vocabulary] = WeakValueDictionary()
 
@@ -40,11 +40,11 @@ def load_model(folder: Path, *, download: bool = False) -> Model:
 
 
 def read_arrays(folder: Path, part: str, checksum: str) -> Arrays:
-    own = folder / f"{part}.safetensors"
-    shared = [root / SHARED_FOLDER / f"{checksum[:16]}.safetensors" for root in (folder.parent, BUNDLED)]
-    data = next((path for path in (own, *shared) if path.is_file()), own).read_bytes()
+    name = file_name(part, checksum)
+    places = [folder / name, folder.parent / SHARED_FOLDER / name, BUNDLED / SHARED_FOLDER / name]
+    data = next((path for path in places if path.is_file()), places[0]).read_bytes()
     if hashlib.sha256(data).hexdigest() != checksum:
-        raise ValueError(f"{own.name} does not match its checksum")
+        raise ValueError(f"{name} does not match its checksum")
     return safetensors.numpy.load(data)
 
 
@@ -70,6 +70,7 @@ def _damage_reported(folder: Path) -> Iterator[None]:
     except KeyError as error:
         raise ModelError(f"the model {folder.name} is damaged: it lacks {error}") from None
     except OSError as error:
-        raise ModelError(f"the model {folder.name} cannot be read: {error.strerror}") from None
+        file = Path(error.filename or "").name
+        raise ModelError(f"the model {folder.name} is damaged: cannot read {file} ({error.strerror})") from None
     except (ValueError, TypeError, safetensors.SafetensorError) as error:
         raise ModelError(f"the model {folder.name} is damaged, or needs a newer hmnet: {explain(error)}") from None

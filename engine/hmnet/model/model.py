@@ -1,7 +1,10 @@
 """A model in memory."""
 
-from collections.abc import Mapping
+import weakref
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import TypeVar, cast
 
 from hmnet.acoustic.scorer import Scorer
 from hmnet.acoustic.topology import HMnet
@@ -12,6 +15,9 @@ from hmnet.model.card import Card, Decoding
 from hmnet.options import Unit, Voice
 from hmnet.search.graph import Graph, build_graph
 from hmnet.writing import Writing, writing_for
+
+Value = TypeVar("Value")
+_REMEMBERED = 16
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,15 @@ class Model:
     @property
     def frame_rate(self) -> float:
         return self.card.analysis.sample_rate / self.frame_samples
+
+    def remembered(self, make: Callable[..., Value], *inputs: Hashable) -> Value:
+        """Return make(self, *inputs). The last few results are kept, and go when the model does."""
+        return cast("Value", self._recent(make, *inputs))
+
+    @cached_property
+    def _recent(self) -> Callable[..., object]:
+        model = weakref.proxy(self)
+        return lru_cache(_REMEMBERED)(lambda make, *inputs: make(model, *inputs))
 
     def graph(self, lm_weight: float) -> Graph:
         if lm_weight not in self._graphs:

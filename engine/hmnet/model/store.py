@@ -7,12 +7,18 @@ from pathlib import Path
 from hmnet.errors import UnknownModelError
 
 CARD_FILE = "model.json"
-SHARED_FOLDER = "_shared"  # files that several models use, named by their checksums
+SHARED_FOLDER = "_shared"  # files that several models use
 DEFAULT_MODEL = "ja-neural"
+ALIGNING_MODEL = ADAPTING_MODEL = "ja-hmnet"
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 BUNDLED = _PACKAGE.parents[1] / "models" if _PACKAGE.parent.name == "engine" else _PACKAGE.parent / "hmnet_models"
+
+
+def file_name(part: str, checksum: str) -> str:
+    """Names follow contents, so a new version is written beside the old one and takes over with its card."""
+    return f"{part}-{checksum[:16]}.safetensors"
 
 
 def default_model() -> str:

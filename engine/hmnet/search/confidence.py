@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from hmnet.search.lattice import Step
+from hmnet.search.lattice import NO_WORD, Step
 
 _SUREST = 0.999  # a thin lattice gives a posterior of 1
+_TYPICAL_PHONE = 0.08  # seconds
 
 
 def evidence(step: Step, posterior: float) -> tuple[float, float, float, float, float]:
@@ -19,5 +20,15 @@ def confidence(weights: Sequence[float], features: Sequence[float]) -> float:
 
 
 def misfit(steps: Sequence[Step]) -> float:
-    """Return the acoustic cost per phone of a path, pauses included, so that speech passed off as a pause counts."""
-    return sum(sum(step.costs) for step in steps) / max(sum(len(step.costs) for step in steps), 1)
+    """Return the acoustic cost per phone. Pauses count as far as they fit worse than the speech: they may hide some."""
+    spoken = [step for step in steps if step.label != NO_WORD]
+    cost, frames = sum(sum(step.costs) for step in spoken), sum(step.frames[-1] - step.frames[0] for step in spoken)
+    if not frames:
+        return 0
+    hidden = (step.costs[0] - cost / frames * (step.frames[1] - step.frames[0]) for step in steps if step.label == NO_WORD)
+    return (cost + sum(max(excess, 0) for excess in hidden)) / sum(len(step.costs) for step in spoken)
+
+
+def goodness(cost: float, seconds: float, misfit_limit: float) -> float:
+    """Rate a phone from 0 to 1 by its acoustic cost. A long phone is not marked down for its length."""
+    return math.exp(-0.5 * (cost / max(seconds / _TYPICAL_PHONE, 1) / misfit_limit) ** 2)

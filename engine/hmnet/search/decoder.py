@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hmnet.arrays import Floats
+from hmnet.arrays import Floats, Ints
 from hmnet.language.language import Language
 from hmnet.search import beam, trail
 from hmnet.search.graph import Graph
@@ -66,11 +66,7 @@ class Decoder:
 
     def finish(self) -> Lattice:
         """End the segment. If no path reaches the end of a sentence, the lattice holds the best path so far."""
-        work, language = self._work, self.language
-        ends = work.boundaries[: self._head["boundaries"]]
-        ends = ends[self.graph.final[ends["context"]] & (ends["may_pause"] > 0)]
-        final_costs = np.array([language.final_cost(state) for state in ends["state"].tolist()], np.float32)
-        totals, marks = ends["cost"] + final_costs, ends["trail"]
+        work, (marks, totals, final_costs) = self._work, self._ends()
         complete = bool(np.isfinite(totals).any())
         if not complete:
             path = trail.trace(work.marks, trail.best_token(work)[1], False)
@@ -83,6 +79,17 @@ class Decoder:
         places = trail.compact(work, slack, self._lattice_beam)
         kept = work.marks[: self._head["marks"]].copy()
         return Lattice(kept, places[marks[near]], final_costs[near], self.frame, self.graph.delay, complete)
+
+    def may_end(self) -> bool:
+        """Tell whether some path in the beam has reached the end of a sentence."""
+        return bool(np.isfinite(self._ends()[1]).any())
+
+    def _ends(self) -> tuple[Ints, Floats, Floats]:
+        """Return the joins at which a path could stop now, what each would cost in all, and the part due for stopping."""
+        ends = self._work.boundaries[: self._head["boundaries"]]
+        ends = ends[self.graph.final[ends["context"]] & (ends["may_pause"] > 0)]
+        final_costs = np.array([self.language.final_cost(state) for state in ends["state"].tolist()], np.float32)
+        return ends["trail"], ends["cost"] + final_costs, final_costs
 
     def _expand(self) -> bool:
         if not self._head["unexpanded"]:

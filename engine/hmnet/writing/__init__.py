@@ -1,5 +1,7 @@
 """How each human language is read and written. Nothing outside this package knows Japanese."""
 
+import re
+
 from hmnet.writing.base import Writing
 from hmnet.writing.japanese import Japanese
 
@@ -7,3 +9,8 @@ from hmnet.writing.japanese import Japanese
 def writing_for(language: str) -> Writing:
     """Return the conventions of a language, given its ISO 639 code."""
     return Japanese() if language == "ja" else Writing()
+
+
+def guess_language(text: str) -> str:
+    """Return "ja" if the text has kana, and otherwise "und", which is written with spaces."""
+    return "ja" if re.search("[ぁ-ヺ]", text) else "und"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from hmnet.errors import InputError
 from hmnet.language.lexicon import Entry, Phones, Term
+from hmnet.results import Phone
 
 _WORD = re.compile(r"[^\s.,;:!?\"“”()\[\]]+")
 
@@ -22,13 +23,27 @@ class Group(NamedTuple):
 class Writing:
     separator = " "
 
-    def read(self, text: str) -> list[Entry]:
-        """Split text into terms. Phones are empty where the writing alone does not give them."""
+    def read(self, text: str, *, quickly: bool = False) -> list[Entry]:
+        """Split text into terms. Phones are empty where the writing alone does not give them.
+
+        `quickly` does without the readings that depend on a sentence's context.
+        """
         return [Entry(Term(word), ()) for word in _WORD.findall(text)]
 
     def pronounce(self, reading: str) -> list[Phones]:
         """Return the ways to say a reading that a user has given; here, phones with spaces between them."""
         return [tuple(reading.split())]
+
+    def read_aloud(self, text: str) -> list[list[Entry]]:
+        """Return the pronunciations of each word of a text that is written as it sounds."""
+        raise InputError("this model's language has no kana")
+
+    def tidy_reading(self, reading: str) -> str:
+        return reading
+
+    def is_reading(self, text: str) -> bool:
+        """Tell whether text is plainly a reading rather than ordinary writing."""
+        return False
 
     def spell(self, term: Term) -> list[Entry]:
         """Return a term as the letters that stand for unknown words, if the language has such letters."""
@@ -49,6 +64,10 @@ class Writing:
     def ipa(self, phones: Sequence[str]) -> list[str]:
         """Return an IPA symbol for each phone of a word."""
         raise InputError("this model's language has no IPA labels")
+
+    def syllables(self, phones: Sequence[Phone]) -> list[Phone]:
+        """Join the timed phones of a word into the language's units of rhythm, if it has any."""
+        return []
 
     def text_of(self, terms: Sequence[Term]) -> str:
         return self.separator.join(group.text for group in self.group(terms) if not group.filler)

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import groupby, zip_longest
+from itertools import groupby, pairwise, zip_longest
 from typing import Any
 
 from hmnet.errors import InputError
 from hmnet.language.lexicon import Entry, Kind, Phones, Term
+from hmnet.results import Phone
 from hmnet.writing import kana, numerals
 from hmnet.writing.base import Group, Writing
 
@@ -20,27 +21,47 @@ _STATEMENT = re.compile("(です|ます|ません|でした|ました|でしょ�
 _IPA = {
     "u": "ɯ", "g": "ɡ", "r": "ɾ", "sh": "ɕ", "ch": "tɕ", "zh": "dʑ", "ng": "ɴ", "q": "ʔ", "h i": "ç", "h j": "ç", "h u": "ɸ",
 }  # fmt: skip
+_MORA_ENDS = {label for phone in (*kana.VOWELS, "ng", "q") for label in (phone, _IPA.get(phone, phone))}
+_LONGEST_KANA_WORD = 6
+_SYLLABLE = r"\w[ぁぃぅぇぉゃゅょァィゥェォャュョｧ-ｮ\u3099\u309aﾞﾟ]*[いうイウーｰ]?[っッｯ]?\W*"
 _JOINED: tuple[Kind, ...] = ("number", "spelling")
 
 
 class Japanese(Writing):
     separator = ""
 
-    def read(self, text: str) -> list[Entry]:
+    def read(self, text: str, *, quickly: bool = False) -> list[Entry]:
         entries: list[Entry] = []
-        for surface, reading, sound, kind in _tokens(unicodedata.normalize("NFKC", text)):
+        for surface, reading, sound, kind in _tokens(unicodedata.normalize("NFKC", text), quickly):
             phones = kana.phones_of(sound) if kana.is_katakana(sound) else ()
             if phones or any(character.isalnum() for character in surface):
                 entries.append(Entry(Term(surface, reading if phones else "", kind), phones))
         return entries
 
     def pronounce(self, reading: str) -> list[Phones]:
-        katakana = kana.to_katakana(re.sub(r"[\s・、。,.!?！？]", "", reading))
+        katakana = self.tidy_reading(reading)
         if not kana.is_katakana(katakana):
-            raise InputError(f"the reading {reading!r} must be in kana")
+            raise InputError(f"the reading {reading[:40]!r} must be in kana")
         literal = " ".join(kana.phones_of(katakana))
         spoken = re.sub(r"\be i\b", "e e", re.sub(r"\bo u\b", "o o", literal))  # トウキョウ is said トーキョー
         return [tuple(phones.split()) for phones in dict.fromkeys([spoken, literal])]
+
+    def read_aloud(self, text: str) -> list[list[Entry]]:
+        """Words are what spaces and punctuation set apart; a longer run is taken syllable by syllable."""
+        words = []
+        for run in re.findall(r"\w[\w\u3099\u309aﾞﾟ]*\W*", text):
+            pieces = [run] if len(run) <= _LONGEST_KANA_WORD else re.findall(_SYLLABLE, run)
+            for piece in pieces:
+                reading = self.tidy_reading(piece)
+                readings = dict.fromkeys([reading, re.sub("ハ$", "ワ", reading), re.sub("ヘ$", "エ", reading)])  # particles
+                words.append([Entry(Term(piece, reading), phones) for each in readings for phones in self.pronounce(each)])
+        return words
+
+    def tidy_reading(self, reading: str) -> str:
+        return re.sub(r"\W", "", kana.to_katakana(reading))
+
+    def is_reading(self, text: str) -> bool:
+        return kana.is_katakana(kana.to_katakana(text))
 
     def spell(self, term: Term) -> list[Entry]:
         letters = re.findall("[^ンッー][ァィゥェォャュョ]?ー*|.", term.reading)
@@ -75,18 +96,23 @@ class Japanese(Writing):
     def ipa(self, phones: Sequence[str]) -> list[str]:
         return [_IPA.get(f"{phone} {after}", _IPA.get(phone, phone)) for phone, after in zip_longest(phones, phones[1:])]
 
+    def syllables(self, phones: Sequence[Phone]) -> list[Phone]:
+        ends = [n + 1 for n, phone in enumerate(phones) if phone.text in _MORA_ENDS or n + 1 == len(phones)]
+        morae = (phones[start:stop] for start, stop in pairwise([0, *ends]))
+        return [Phone("".join(phone.text for phone in mora), mora[0].start, mora[-1].end) for mora in morae]
+
     def scoring_units(self, text: str) -> list[str]:
         normal = unicodedata.normalize("NFKC", text).lower()
         return list(numerals.to_kanji("".join(c for c in normal if unicodedata.category(c)[0] in "LN")))
 
 
-def _tokens(text: str) -> Iterator[tuple[str, str, str, Kind]]:
+def _tokens(text: str, quickly: bool) -> Iterator[tuple[str, str, str, Kind]]:
     """Yield each word's surface, reading, pronunciation and kind."""
     import pyopenjtalk  # half a second, which plain recognition does not need
 
     for clause in _CLAUSE.findall(text):
         words: list[tuple[str, str, str, Kind]] = []
-        for node in pyopenjtalk.run_frontend(clause):
+        for node in pyopenjtalk.run_frontend(clause, use_vanilla=quickly):
             surface, reading, sound, kind = _describe(node)
             # 行こ + う sounds イコ + ー, and a long-vowel mark has no sound of its own.
             if sound.startswith("ー") and words and kana.is_katakana(words[-1][2]):

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from rapidfuzz.distance import Levenshtein
 
 from hmnet.errors import InputError
-from hmnet.language.lexicon import MAX_WORD_PHONES, PAUSE, Entry, Phones, Term
+from hmnet.language.lexicon import MAX_WORD_PHONES, PAUSE, Entry, Phones, Term, letters
 from hmnet.writing import writing_for
 from hmnet_training.corpus.manifest import Utterance
 
@@ -27,8 +27,8 @@ class Pronouncer:
             return found
         if entry.phones:
             return [entry]
-        letters = tuple(letter for letter in entry.term.text.casefold() if letter.isalnum())
-        return [Entry(entry.term, letters)] if letters and self._writing.separator and not self._dictionary else []
+        spelled = letters(entry.term.text)
+        return [Entry(entry.term, spelled)] if spelled and self._writing.separator and not self._dictionary else []
 
     def words(self, utterance: Utterance) -> Words:
         entries = self._writing.read(utterance.text)

@@ -37,8 +37,7 @@ def start_mixtures(
     counts = np.add.reduceat(gather(shards, model).moments[0, :, -1], model.mixtures.offsets[:-1]) + 1
     shares = counts**exponent
     sizes = mixtures * shares / shares.mean()
-    pause = model.hmnet.paths[model.hmnet.triphones[0, 0, 0]]
-    sizes[pause[pause >= 0]] = pause_mixtures
+    sizes[model.hmnet.pause_states] = pause_mixtures
     sizes = np.maximum(np.minimum(sizes, counts / _LEAST_FRAMES_PER_GAUSSIAN).round(), 1).astype(np.int32)
 
     samples = list(each(_sample, shards, model, _SAMPLE_PER_GAUSSIAN * sizes / counts))

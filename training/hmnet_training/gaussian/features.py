@@ -93,11 +93,16 @@ def prior_mean(corpus: Corpus, analysis: Analysis, emphasis: float) -> Floats:
     return np.asarray(np.mean(means, axis=0), np.float32)
 
 
+def speaker_weights(corpus: Corpus, minutes: float) -> dict[str, float]:
+    """Keep any one voice from dominating: beyond `minutes`, its total weight grows as a square root."""
+    return {name: min(1, (60 * minutes / (seconds or 1)) ** 0.5) for name, seconds in corpus.speaker_seconds.items() if name}
+
+
 def extract_features(
     corpus: Corpus, front_end: FrontEnd, copies: Sequence[Copy], speaker_minutes: float, folder: Path
 ) -> list[Shard]:
     """Return a shard for each of the corpus's, then as many again for each copy."""
-    weights = {s: min(1, (60 * speaker_minutes / (t or 1)) ** 0.5) for s, t in corpus.speaker_seconds.items() if s}
+    weights = speaker_weights(corpus, speaker_minutes)
     jobs = [(clips, folder / clips.stem) for clips in corpus.shards]
     shards = list(each(_extract_shard, jobs, corpus.phones, front_end, [Copy(), *copies], weights))
     return [versions[copy] for copy in range(len(copies) + 1) for versions in shards]

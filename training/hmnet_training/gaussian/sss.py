@@ -76,7 +76,7 @@ def _survey(shards: Sequence[Shard], model: GaussianModel, seen: Ints, max_path:
     entropies, too_short = np.zeros(hmnet.state_count), 0
     floor = estimation.VARIANCE_FLOOR * model.mixtures.variances.mean(axis=0, dtype=np.float64)
     can_lengthen = np.ones(hmnet.state_count + 1, bool)
-    can_lengthen[hmnet.paths[hmnet.paths[:, max_path - 1] >= 0]] = can_lengthen[hmnet.paths[hmnet.triphones[0, 0, 0]]] = False
+    can_lengthen[hmnet.paths[hmnet.paths[:, max_path - 1] >= 0]] = can_lengthen[hmnet.pause_states] = False
     for expanded, labels in (batch for shard in shards for batch in shard.batches(model.transform)):
         found = occupancy(expanded, labels, hmnet, model.mixtures)
         rows = np.searchsorted(seen, _triphone_numbers(labels, len(hmnet.triphones))) * MAX_PATH

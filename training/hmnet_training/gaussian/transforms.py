@@ -55,7 +55,7 @@ def mllt(covariances: Doubles, counts: Doubles) -> Doubles:
 def _scatter(shard: Shard, model: GaussianModel, lda: Floats | None) -> _Scatter:
     states, size = model.hmnet.state_count, model.transform.shape[1] if lda is None else len(lda)
     found = _Scatter(np.zeros(states), np.zeros((states, size)), np.zeros((1 if lda is None else states, size, size)))
-    statics, pause = shard.statics(), model.hmnet.paths[model.hmnet.triphones[0, 0, 0]]
+    statics, pause = shard.statics(), model.hmnet.pause_states
     for _, frames, owners, weights in frame_states(shard, model):
         if len(frames) == 0:
             continue

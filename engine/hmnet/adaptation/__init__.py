@@ -1,0 +1,1 @@
+"""Adapting Gaussian HMnets to one speaker."""

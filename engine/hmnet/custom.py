@@ -1,0 +1,62 @@
+"""A request's own words, grammar and voice, applied to a model that stays as it is."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from hmnet.acoustic.gaussian import GaussianScorer
+from hmnet.acoustic.scorer import Scorer
+from hmnet.effort import TRADES
+from hmnet.errors import InputError
+from hmnet.language.added_words import read_added_words
+from hmnet.language.language import Language
+from hmnet.language.lexicon import Entry
+from hmnet.language.reader import Reader
+from hmnet.model.model import Model
+from hmnet.options import Options
+
+if TYPE_CHECKING:
+    from hmnet.grammar.language import Grammar
+
+
+def language_for(model: Model, options: Options) -> Language:
+    if options.unit == "phones" and (options.words or options.grammar is not None):
+        raise InputError("added words and grammars need unit=words")
+    if options.grammar is not None:
+        from hmnet.grammar.language import GrammarLanguage
+
+        return GrammarLanguage(model.remembered(_grammar, options.grammar, options.words), model.card.phones)
+    added = model.remembered(_added_words, options.words) if options.words else ()
+    return model.vocabularies[options.unit].language(model.card.phones, added)
+
+
+def scorer_for(model: Model, options: Options) -> tuple[Scorer, list[int]]:
+    """Return the scorer, and the voice sets to search."""
+    scorer, voices = model.scorer, model.voice_sets(options.voice)
+    if options.profile is not None:
+        from hmnet.adaptation.fitting import adapted_scorer
+
+        if options.voice != "auto":
+            raise InputError("a profile takes the place of the voice sets, so voice must be auto")
+        scorer, voices = model.remembered(adapted_scorer, options.profile), [0]
+    if isinstance(scorer, GaussianScorer) and (frames := TRADES[options.effort].frames_per_score) > 1:
+        return replace(scorer, frames_per_score=frames), voices[:1]
+    return scorer, voices
+
+
+def reader_for(model: Model, words: str | None = None) -> Reader:
+    """Return a reader that knows the model's lexicon, and the readings of any added words."""
+    readings: dict[str, list[Entry]] = {}
+    for entry, _ in model.remembered(_added_words, words) if words else ():
+        readings.setdefault(entry.term.text, []).append(entry)
+    vocabulary = model.vocabularies.get("words")
+    return Reader(model.writing, vocabulary.lexicon if vocabulary else None, model.card.phones, readings)
+
+
+def _added_words(model: Model, words: str) -> list[tuple[Entry, float]]:
+    return read_added_words(words, reader_for(model), model.writing)
+
+
+def _grammar(model: Model, text: str, words: str | None) -> "Grammar":
+    from hmnet.grammar.language import Grammar
+
+    return Grammar.compile(text, reader_for(model, words), model.writing.separator, model.card.phones)

@@ -1,0 +1,76 @@
+"""One table from the engine's errors to HTTP statuses, close codes and error bodies."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel
+from starlette.responses import JSONResponse
+
+from hmnet.errors import BusyError, HmnetError, InputError, LimitError, ModelError, UnknownModelError
+
+
+class UnauthorizedError(HmnetError):
+    pass
+
+
+class ForbiddenError(HmnetError):
+    pass
+
+
+class TooSlowError(HmnetError):
+    pass
+
+
+class NoSpeechError(HmnetError):
+    pass
+
+
+class ErrorDetail(BaseModel):
+    message: str
+    type: str
+    param: None = None  # OpenAI's clients look for these two
+    code: None = None
+
+
+class ErrorBody(BaseModel):
+    error: ErrorDetail
+
+
+@dataclass(frozen=True)
+class Refusal:
+    type: str
+    status: int
+    close_code: int
+
+
+_REFUSALS: dict[type[Exception], Refusal] = {
+    InputError: Refusal("invalid_request", 400, 4400),
+    UnauthorizedError: Refusal("unauthorized", 401, 4401),
+    ForbiddenError: Refusal("forbidden", 403, 4403),
+    UnknownModelError: Refusal("unknown_model", 404, 4404),
+    TooSlowError: Refusal("timeout", 408, 4408),
+    NoSpeechError: Refusal("no_input", 408, 4408),
+    LimitError: Refusal("too_large", 413, 1009),
+    ModelError: Refusal("model_unavailable", 422, 4422),
+    BusyError: Refusal("busy", 503, 1013),
+    Exception: Refusal("internal", 500, 1011),
+}
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "2"}}
+DOCUMENTED: dict[int | str, dict[str, Any]] = {
+    refusal.status: {"model": ErrorBody, "description": refusal.type} for refusal in reversed(_REFUSALS.values())
+}
+
+
+def refusal_of(error: Exception) -> Refusal:
+    return next(_REFUSALS[kind] for kind in type(error).__mro__ if kind in _REFUSALS)
+
+
+def error_body(error: Exception) -> dict[str, Any]:
+    message = str(error) if isinstance(error, HmnetError) else "the server failed; its log has the cause"
+    printable = message.encode(errors="replace").decode()
+    return ErrorBody(error=ErrorDetail(message=printable, type=refusal_of(error).type)).model_dump()
+
+
+def error_response(error: Exception) -> JSONResponse:
+    status = refusal_of(error).status
+    return JSONResponse(error_body(error), status, _HEADERS.get(status))

@@ -1,0 +1,72 @@
+"""What the server offers and how it is doing: models, probes and metrics."""
+
+from pathlib import Path
+from typing import Literal
+
+from fastapi import APIRouter, Response
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from pydantic import BaseModel
+
+from hmnet.errors import BusyError
+from hmnet.model.store import CARD_FILE
+from hmnet.model.summary import Summary, summarize
+from hmnet_server.errors import DOCUMENTED
+from hmnet_server.service import TheService
+
+router = APIRouter(tags=["information"])
+probes = APIRouter(tags=["probes"])
+
+
+class ModelEntry(Summary):
+    """A summary with the fields that OpenAI's clients expect."""
+
+    id: str
+    created: int
+    object: Literal["model"] = "model"
+    owned_by: str = "hmnet"
+
+
+class ModelList(BaseModel):
+    data: list[ModelEntry]
+    object: Literal["list"] = "list"
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+
+
+@router.get("/v1/models")
+def list_models(service: TheService) -> ModelList:
+    """List the models. One whose card cannot be read has an `error`."""
+    return ModelList(data=[_entry(folder, service) for folder in service.registry.store.folders().values()])
+
+
+@router.get("/v1/models/{name}")
+def show_model(name: str, service: TheService) -> ModelEntry:
+    """Describe one model."""
+    return _entry(service.registry.store.find(name), service)
+
+
+@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+async def metrics(service: TheService) -> Response:
+    """Give metrics in Prometheus's format."""
+    return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+
+@probes.get("/healthz")
+async def alive() -> Health:
+    """Answer as long as the process is serving."""
+    return Health()
+
+
+@probes.get("/readyz", responses={503: DOCUMENTED[503]})
+async def ready(service: TheService) -> Health:
+    """Answer 200 once the default model and its kernels are warm, and 503 again when shutting down."""
+    if service.admission.draining.is_set() or not service.warm:
+        raise BusyError("the server is shutting down" if service.warm else "the default model is not loaded yet")
+    return Health()
+
+
+def _entry(folder: Path, service: TheService) -> ModelEntry:
+    summary = summarize(folder, service.settings.default_model)
+    return ModelEntry(**dict(summary), id=summary.name, created=int((folder / CARD_FILE).stat().st_mtime))

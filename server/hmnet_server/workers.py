@@ -1,0 +1,56 @@
+"""Threads for decoding. Live streams have their own, which the operating system runs before the others."""
+
+import asyncio
+import os
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import anyio
+
+Value = TypeVar("Value")
+_BATCH_NICENESS = 15
+
+
+class Workers:
+    def __init__(self, count: int) -> None:
+        self.live = ThreadPoolExecutor(count, "live")
+        self.batch = ThreadPoolExecutor(count, "batch", _yield_to_streams)
+        # Loading a model or compiling a grammar cannot be done in slices, so it must not hold up either kind.
+        self.setup = ThreadPoolExecutor(2 * count, "setup", _yield_to_streams)
+
+    def close(self) -> None:
+        for pool in (self.live, self.batch, self.setup):
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+class Meter:
+    """Runs one request's work on the workers, and adds up its CPU time."""
+
+    def __init__(self) -> None:
+        self.cpu_seconds = 0.0
+
+    async def run(self, pool: ThreadPoolExecutor, work: Callable[[], Value]) -> Value:
+        """If cancelled, wait for work that has begun: it may be using a file that is about to be closed."""
+        future = pool.submit(self._timed, work)
+        try:
+            return await asyncio.wrap_future(future)
+        except asyncio.CancelledError:
+            if not future.cancel():
+                with anyio.CancelScope(shield=True):
+                    await asyncio.wait([asyncio.wrap_future(future)])
+            raise
+
+    def _timed(self, work: Callable[[], Value]) -> Value:
+        started = time.thread_time()
+        try:
+            return work()
+        finally:
+            self.cpu_seconds += time.thread_time() - started
+
+
+def _yield_to_streams() -> None:
+    if sys.platform == "linux":  # elsewhere a priority belongs to the whole process
+        os.nice(_BATCH_NICENESS)

@@ -1,0 +1,151 @@
+"""Fitting a model's search weights, confidence and misfit limit to held-out speech."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from hmnet.acoustic.scorer import Scorer, ScoreStream
+from hmnet.arrays import Doubles, Floats
+from hmnet.errors import InputError
+from hmnet.language.transcript import Transcript
+from hmnet.model.card import Decoding
+from hmnet.model.model import Model
+from hmnet.options import Options, Unit
+from hmnet.recognizer import Recognizer
+from hmnet.search.confidence import evidence, misfit
+from hmnet.search.lattice import NO_WORD, Lattice
+from hmnet.search.settings import SearchSettings
+from hmnet.task import Task
+from hmnet.whole import WholeSearch
+from hmnet_training.corpus.pronouncer import Pronouncer
+from hmnet_training.corpus.shards import SAMPLE_RATE
+from hmnet_training.evaluation.evaluate import Trial, evaluate, reference_units
+from hmnet_training.jobs import log
+
+_MAX_MOVES = 4  # along each setting
+_MISFIT_MARGIN = 1.15
+
+
+def tune(model: Model, dev: Sequence[Trial], pronouncer: Pronouncer) -> Model:
+    tuned = replace(model, scorer=Replay(model.scorer)) if model.card.scorer.kind == "network" else model
+    for unit in model.card.units:
+        try:
+            tuned = with_decoding(tuned, unit, Decoding(search=_best_weights(tuned, unit, dev)))
+        except InputError as error:  # nothing to score this unit against
+            log.info("%s are not tuned: %s", unit, error)
+            continue
+        confidence = _fit_confidence(tuned, unit, dev)
+        tuned = with_decoding(tuned, unit, tuned.card.units[unit].model_copy(update={"confidence": confidence}))
+    return replace(model, card=tuned.card.model_copy(update={"misfit_limit": _misfit_limit(tuned, dev, pronouncer)}))
+
+
+def with_decoding(model: Model, unit: Unit, decoding: Decoding) -> Model:
+    return replace(model, card=model.card.model_copy(update={"units": model.card.units | {unit: decoding}}))
+
+
+@dataclass
+class Replay:
+    """Remembers a slow scorer's output, so that tuning pays for it once."""
+
+    scorer: Scorer
+    _scores: dict[int, Floats] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.block, self.stride = self.scorer.block, self.scorer.stride
+
+    def start(self) -> ScoreStream:
+        return _ReplayStream(self.scorer.start(), self._scores)
+
+
+@dataclass
+class _ReplayStream:
+    stream: ScoreStream
+    scores: dict[int, Floats]
+    key: int = 0
+    unscored: list[tuple[Floats, bool]] = field(default_factory=list)
+
+    def score(self, features: Floats, voices: Sequence[int], *, last: bool) -> Floats:
+        self.key = hash((self.key, features.tobytes(), last))
+        self.unscored.append((features, last))
+        while self.key not in self.scores:
+            block, ends = self.unscored.pop(0)
+            scores = self.stream.score(block, voices, last=ends)
+            if not self.unscored:
+                self.scores[self.key] = scores
+        return self.scores[self.key]
+
+
+def _best_weights(model: Model, unit: Unit, dev: Sequence[Trial]) -> SearchSettings:
+    """Walk along the language weight, then the word cost, while the error falls."""
+
+    def error(settings: SearchSettings) -> float:
+        return evaluate(Recognizer(with_decoding(model, unit, Decoding(search=settings))), dev, unit).errors.percent
+
+    best = model.card.units[unit].search
+    least = error(best)
+    for name, size in (("lm_weight", 0.15 * best.lm_weight), ("word_cost", 0.5)):
+        for step in (size, -size):
+            start = best
+            for _ in range(_MAX_MOVES):
+                tried = best.model_copy(update={name: round(getattr(best, name) + step, 3)})
+                if (percent := error(tried)) >= least:
+                    break
+                best, least = tried, percent
+            if best is not start:
+                break
+    log.info("%s: %.1f%% error on dev, with weight %g and word cost %g", unit, least, best.lm_weight, best.word_cost)
+    return best
+
+
+def _search(task: Task, trial: Trial) -> Lattice:
+    search = WholeSearch(task, SAMPLE_RATE)
+    search.feed(trial.samples)
+    return search.finish()
+
+
+def words_right(reference: Sequence[str], words: Sequence[Sequence[str]]) -> list[bool]:
+    """Tell, for each word given as its scoring units, whether all of them match the reference."""
+    hypothesis = [unit for word in words for unit in word]
+    matched = np.zeros(len(hypothesis), bool)
+    for block in Levenshtein.opcodes(reference, hypothesis).as_matching_blocks():
+        matched[block.b : block.b + block.size] = True
+    return [bool(part.all()) for part in np.split(matched, np.cumsum([len(word) for word in words], dtype=int))[:-1]]
+
+
+def _fit_confidence(model: Model, unit: Unit, dev: Sequence[Trial]) -> tuple[float, ...]:
+    task = Task(model, Options(unit=unit))
+    units_of = model.writing.scoring_units if unit == "words" else str.split
+    rows, right = [], []
+    for trial in dev:
+        lattice = _search(task, trial)
+        steps = [step for step in lattice.best_path() if step.label != NO_WORD]
+        rows += map(evidence, steps, lattice.word_posteriors(steps))
+        texts = [task.language.entry(step.label).term.text for step in steps]
+        right += words_right(reference_units(trial.utterance, unit, model.writing), [units_of(text) for text in texts])
+    start = np.array(Decoding().confidence, float)
+    return tuple(_logistic_regression(np.array(rows).reshape(-1, len(start)), np.array(right), start).round(4).tolist())
+
+
+def _logistic_regression(rows: Doubles, targets: Doubles, prior: Doubles) -> Doubles:
+    """Newton's method, with a unit Gaussian prior so that a small dev set does no harm."""
+    weights = np.zeros_like(prior)
+    for _ in range(25):
+        predicted = 0.5 + 0.5 * np.tanh(rows @ weights / 2)
+        curvature = (rows.T * predicted * (1 - predicted)) @ rows + np.eye(len(prior))
+        weights += np.linalg.solve(curvature, rows.T @ (targets - predicted) + prior - weights)
+    return weights
+
+
+def _misfit_limit(model: Model, dev: Sequence[Trial], pronouncer: Pronouncer) -> float:
+    """Return a limit that nearly every true transcript stays under."""
+    options, misfits = Options(unit=next(iter(model.card.units))), []
+    for trial in dev:
+        try:
+            transcript = Transcript(pronouncer.words(trial.utterance), model.card.phones)
+        except InputError:  # a word or a phone that training never met
+            continue
+        if (lattice := _search(Task(model, options, transcript), trial)).complete:
+            misfits.append(misfit(lattice.best_path()))
+    return round(_MISFIT_MARGIN * float(np.percentile(misfits, 98)), 3) + 0.001 if misfits else model.card.misfit_limit
