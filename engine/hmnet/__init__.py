@@ -15,9 +15,27 @@ if TYPE_CHECKING:
     from hmnet.stream import Stream
 
 __all__ = [
-    "Alternative", "BusyError", "Done", "Event", "Final", "HmnetError", "InputError", "LimitError", "ModelError", "Partial",
-    "Phone", "Ready", "Recognizer", "Result", "Revision", "Segment", "Stream", "UnknownModelError", "Word", "load",
-]  # fmt: skip
+    "Alternative",
+    "BusyError",
+    "Done",
+    "Event",
+    "Final",
+    "HmnetError",
+    "InputError",
+    "LimitError",
+    "ModelError",
+    "Partial",
+    "Phone",
+    "Ready",
+    "Recognizer",
+    "Result",
+    "Revision",
+    "Segment",
+    "Stream",
+    "UnknownModelError",
+    "Word",
+    "load",
+]
 
 
 def __getattr__(name: str) -> Any:

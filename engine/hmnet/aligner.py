@@ -48,17 +48,21 @@ class Aligner:
     def _result(self, lattice: Lattice, listener: Listener) -> Result:
         model, task = self._model, self._task
         path, limit, voice = lattice.best_path(), model.card.misfit_limit, task.voice(lattice)
-        segments, worst = [], misfit(path)
+        segments, worst = list[Segment](), misfit(path)
         for steps in self._split(path):
             spoken = [step for step in steps if step.label != NO_WORD]
             words = task.words(spoken, [1.0] * len(spoken), listener.time_of)
             for word, step in zip(words, spoken, strict=True):
-                ratings = [goodness(cost, p.end - p.start, limit) for p, cost in zip(word.phones, step.costs, strict=True)]
+                ratings = [
+                    goodness(cost, p.end - p.start, limit) for p, cost in zip(word.phones, step.costs, strict=True)
+                ]
                 word.confidence = round(sum(ratings) / len(ratings), 3)
                 for phone, rating in zip(word.phones, ratings, strict=True):
                     phone.goodness = round(rating, 3)
             text, certainty = task.text([step.label for step in spoken]), sum(w.confidence for w in words) / len(words)
-            segments.append(Segment(len(segments), text, words[0].start, words[-1].end, round(certainty, 3), voice, words=words))
+            segments.append(
+                Segment(len(segments), text, words[0].start, words[-1].end, round(certainty, 3), voice, words=words)
+            )
             worst = max(worst, misfit(steps) / _LOCAL_MARGIN)
         mismatch = not lattice.complete or worst > limit
         return Result(self._text, listener.duration, model.card.name, model.card.version, segments, mismatch)

@@ -26,9 +26,10 @@ class Source:
     writing: Writing
 
 
-def to_json(value: Result | Event | Segment | dict[str, Any]) -> str:
+def to_json(value: Result | Event) -> str:
     """Fields that do not apply are left out."""
-    return _adapter(type(value)).dump_json(value, exclude_none=True).decode()
+    kind: type = type(value)
+    return _adapter(kind).dump_json(value, exclude_none=True).decode()
 
 
 @cache
@@ -37,8 +38,9 @@ def _adapter(kind: type) -> TypeAdapter[Any]:
 
 
 def _ctm(result: Result, source: Source) -> str:
+    name = _field(source.name)
     return "".join(
-        f"{_field(source.name)} 1 {word.start:.2f} {word.end - word.start:.2f} {_field(word.text)} {word.confidence:.2f}\n"
+        f"{name} 1 {word.start:.2f} {word.end - word.start:.2f} {_field(word.text)} {word.confidence:.2f}\n"
         for word in result.words
         if not word.filler
     )
@@ -52,7 +54,9 @@ def _cues(result: Result) -> Iterator[tuple[float, float, str]]:
     """Yield each segment, cut at its widest gaps until the pieces can be read at a glance."""
 
     def pieces(words: list[Word]) -> Iterator[list[Word]]:
-        short = words[-1].end - words[0].start <= _CUE_SECONDS and sum(len(word.text) for word in words) <= _CUE_CHARACTERS
+        short = (
+            words[-1].end - words[0].start <= _CUE_SECONDS and sum(len(word.text) for word in words) <= _CUE_CHARACTERS
+        )
         if short or len(words) == 1:
             yield words
             return
@@ -83,7 +87,10 @@ def _srt(result: Result, source: Source) -> str:
 
 
 def _vtt(result: Result, source: Source) -> str:
-    cues = (f"{_clock(start, '.')} --> {_clock(end, '.')}\n{html.escape(text, False)}\n\n" for start, end, text in _cues(result))
+    cues = (
+        f"{_clock(start, '.')} --> {_clock(end, '.')}\n{html.escape(text, False)}\n\n"
+        for start, end, text in _cues(result)
+    )
     return "WEBVTT\n\n" + "".join(cues)
 
 

@@ -32,8 +32,17 @@ class Listener:
     def samples_wanted(self) -> int:
         """At least this many more samples must come before the next block is complete."""
         front_end = self._model.front_end
-        frames = self._frames_given + self._block + front_end.span // 2 + (front_end.mean.look_ahead if front_end.mean else 0)
-        return frames * front_end.analysis.shift * self.sample_rate // front_end.analysis.sample_rate + self._run_start - self.sample_count
+        frames = (
+            self._frames_given
+            + self._block
+            + front_end.span // 2
+            + (front_end.mean.look_ahead if front_end.mean else 0)
+        )
+        return (
+            frames * front_end.analysis.shift * self.sample_rate // front_end.analysis.sample_rate
+            + self._run_start
+            - self.sample_count
+        )
 
     def time_of(self, frame: int) -> float:
         return round(min(self._run_start / self.sample_rate + frame / self._model.frame_rate, self.duration), 3)

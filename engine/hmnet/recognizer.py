@@ -59,14 +59,21 @@ class Recognizer:
             *_, [result] = Aligner(self.model, text, text_type, Options.of(**options)).progress(recording)
         return result
 
-    def adapt(self, speech: Iterable[tuple[Audio, str | None]], *, sample_rate: int | None = None, method: Method = "all") -> bytes:
+    def adapt(
+        self, speech: Iterable[tuple[Audio, str | None]], *, sample_rate: int | None = None, method: Method = "all"
+    ) -> bytes:
         """Return a profile of one speaker, to pass as `profile=`, from recordings with their texts or with None."""
         from hmnet.adaptation.enrolment import enrol
 
         return enrol(self, [(read_any(audio, sample_rate), text) for audio, text in speech], method)
 
     def stream(
-        self, sample_rate: int = 16000, *, encoding: Encoding = "pcm16", revise_with: "Recognizer | str | None" = None, **options: Any
+        self,
+        sample_rate: int = 16000,
+        *,
+        encoding: Encoding = "pcm16",
+        revise_with: "Recognizer | str | None" = None,
+        **options: Any,
     ) -> Stream:
         """With `revise_with`, another model hears each finished segment again before `feed` returns."""
         checked = Options.of(**options)
@@ -122,7 +129,7 @@ def open_any(audio: Audio, sample_rate: int | None, channel: int | None) -> Iter
     elif sample_rate is None or channel:
         raise InputError("an array of samples needs sample_rate, and has one channel")
     else:
-        yield Recording(sample_rate, iter([as_samples(audio)]))  # type: ignore[arg-type]
+        yield Recording(sample_rate, iter([as_samples(audio)]))
 
 
 def read_any(audio: Audio, sample_rate: int | None) -> tuple[Floats, int]:

@@ -26,14 +26,18 @@ class Excerpt:
 
     def revise(self, recognizer: "Recognizer") -> Revision:
         """If the recogniser hears nothing, the revision's text is empty."""
-        options = dict(self.options) | {"voice": "auto", "profile": None, "endpoint_silence": 60, "max_segment": 120}
+        options = dict(self.options.changed(voice="auto", profile=None, endpoint_silence=60, max_segment=120))
         heard = recognizer.recognize(self.samples, sample_rate=self.sample_rate, **options).segments
         if not heard:
             return Revision(replace(self.segment, text="", words=[], alternatives=[], confidence=0.0, lattice=None))
         segment = heard[0]
         for later in heard[1:]:
             segment = replace(segment, text=segment.text + later.text, words=segment.words + later.words, end=later.end)
-        timed: list[Segment | Word | Phone] = [segment, *segment.words, *(p for word in segment.words for p in word.phones)]
+        timed: list[Segment | Word | Phone] = [
+            segment,
+            *segment.words,
+            *(p for word in segment.words for p in word.phones),
+        ]
         for item in timed:
             item.start, item.end = round(item.start + self.start, 3), round(item.end + self.start, 3)
         return Revision(replace(segment, id=self.segment.id))

@@ -38,7 +38,11 @@ class Stream:
         """`revise` is given the audio of each finished segment, and returns any events that should follow its final."""
         self._model, self._partials, self._revise = model, partials, revise
         self._task = self._next_task = Task(model, options)
-        self._pcm, self._listener, self._tape = PcmDecoder(encoding), Listener(self._task, sample_rate), Tape(sample_rate)
+        self._pcm, self._listener, self._tape = (
+            PcmDecoder(encoding),
+            Listener(self._task, sample_rate),
+            Tape(sample_rate),
+        )
         self._scores = self._task.scorer.start()
         self._segment_id = self._first_frame = 0
         self._partial: Partial | None = None
@@ -66,8 +70,12 @@ class Stream:
 
     def feed(self, audio: ArrayLike | bytes) -> list[Event]:
         """Take samples, or bytes in the stream's encoding."""
-        samples = as_samples(self._pcm.decode(bytes(audio)) if isinstance(audio, bytes | bytearray | memoryview) else audio)
-        return [event for start in range(0, len(samples), _PIECE) for event in self._hear(samples[start : start + _PIECE])]
+        samples = as_samples(
+            self._pcm.decode(bytes(audio)) if isinstance(audio, bytes | bytearray | memoryview) else audio
+        )
+        return [
+            event for start in range(0, len(samples), _PIECE) for event in self._hear(samples[start : start + _PIECE])
+        ]
 
     def flush(self) -> list[Event]:
         """End the segment with the audio received so far. The stream goes on."""
@@ -140,7 +148,9 @@ class Stream:
                 events.append(Final(segment))
                 self._segment_id += 1
                 if self._revise:
-                    events += self._revise(self._tape.excerpt(segment, self._task.options, self._clock(0), self._clock(frames)))
+                    events += self._revise(
+                        self._tape.excerpt(segment, self._task.options, self._clock(0), self._clock(frames))
+                    )
         self._restart()
         return events
 

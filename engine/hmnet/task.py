@@ -23,9 +23,7 @@ _CLOSED_BEAM = 40
 
 
 class Task:
-    def __init__(
-        self, model: Model, options: Options, language: Language | None = None
-    ) -> None:
+    def __init__(self, model: Model, options: Options, language: Language | None = None) -> None:
         self.model, self.options = model, options
         self.decoding = model.decoding(options.unit)
         self.language = language or language_for(model, options)
@@ -57,7 +55,15 @@ class Task:
         path = lattice.best_path()
         steps = [step for step in path if step.label != NO_WORD]
         if steps and self.language.closed and (not lattice.complete or misfit(path) > self.model.card.misfit_limit):
-            return Segment(number, "", clock(steps[0].frames[0]), clock(steps[-1].frames[-1]), 0.0, self.voice(lattice), rejected=True)
+            return Segment(
+                number,
+                "",
+                clock(steps[0].frames[0]),
+                clock(steps[-1].frames[-1]),
+                0.0,
+                self.voice(lattice),
+                rejected=True,
+            )
         words = self.words(steps, lattice.word_posteriors(steps), clock)
         text = self._sentence([step.label for step in steps])
         start, end = (words[0].start, words[-1].end) if words else (clock(0), clock(lattice.frames))
@@ -74,22 +80,31 @@ class Task:
         entries = [self.language.entry(step.label) for step in steps]
         symbols = iter(self._label_phones([phone for entry in entries for phone in entry.phones]))
         phones = [
-            [Phone(next(symbols), clock(start), clock(stop)) for start, stop in zip(s.frames, s.frames[1:], strict=False)]
+            [
+                Phone(next(symbols), clock(start), clock(stop))
+                for start, stop in zip(s.frames, s.frames[1:], strict=False)
+            ]
             for s in steps
         ]
-        certainties = [confidence(self.decoding.confidence, evidence(*pair)) for pair in zip(steps, posteriors, strict=True)]
+        certainties = [
+            confidence(self.decoding.confidence, evidence(*pair)) for pair in zip(steps, posteriors, strict=True)
+        ]
         words = []
         for text, part, filler in self.writing.group([entry.term for entry in entries]):
             heard = [phone for group in phones[part] for phone in group]
             reading = "".join(entry.term.reading for entry in entries[part])
             text = heard[0].text if self.options.unit == "phones" else text
-            words.append(Word(text, reading, heard[0].start, heard[-1].end, round(min(certainties[part]), 3), heard, filler))
+            words.append(
+                Word(text, reading, heard[0].start, heard[-1].end, round(min(certainties[part]), 3), heard, filler)
+            )
         return words
 
     def voice(self, lattice: Lattice) -> str:
         marks = lattice.marks[lattice.best_marks]
         paths = marks["label"][marks["kind"] == PHONE]
-        return self.model.card.voices[paths[0] // self.decoder.graph.paths_per_voice if len(paths) else self.decoder.voices[0]]
+        return self.model.card.voices[
+            paths[0] // self.decoder.graph.paths_per_voice if len(paths) else self.decoder.voices[0]
+        ]
 
     def _term_text(self, label: int) -> str:
         return self.language.entry(label).term.text.strip()

@@ -28,7 +28,9 @@ class Admission:
     @contextmanager
     def stream(self, cpu_cost: float) -> Iterator[None]:
         costs = self._stream_costs
-        self._require(len(costs) < self._settings.max_streams and (not costs or sum(costs) + cpu_cost <= self._budget), "streams")
+        self._require(
+            len(costs) < self._settings.max_streams and (not costs or sum(costs) + cpu_cost <= self._budget), "streams"
+        )
         costs.append(cpu_cost)
         try:
             yield

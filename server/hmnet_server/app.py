@@ -55,11 +55,15 @@ def create_app(settings: ServerSettings | None = None) -> FastAPI:
     app.add_middleware(Gate, service=service)
     origins = service.settings.allowed_origins
     exposed = ["Retry-After", "X-Request-ID"]
-    app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"], expose_headers=exposed)
+    app.add_middleware(
+        CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"], expose_headers=exposed
+    )
     return app
 
 
-async def _require_key(request: Request, service: TheService, _: Annotated[object, Depends(HTTPBearer(auto_error=False))]) -> None:
+async def _require_key(
+    request: Request, service: TheService, _: Annotated[object, Depends(HTTPBearer(auto_error=False))]
+) -> None:
     service.require_key(header_key(request))
 
 

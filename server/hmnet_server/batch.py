@@ -24,8 +24,16 @@ _SLICE_SECONDS = 0.1
 
 
 class Batch:
-    def __init__(self, service: Service, request: Request, upload: Upload, model: str, channel: int | None = None) -> None:
-        self._service, self._request, self._upload, self._model, self._channel = service, request, upload, model, channel
+    def __init__(
+        self, service: Service, request: Request, upload: Upload, model: str, channel: int | None = None
+    ) -> None:
+        self._service, self._request, self._upload, self._model, self._channel = (
+            service,
+            request,
+            upload,
+            model,
+            channel,
+        )
         self._meter, self._seconds = Meter(), 0.0
 
     async def prepare(self, work: Callable[[], Value]) -> Value:

@@ -23,7 +23,9 @@ class Gate:
             return await self._app(scope, receive, send)
         connection, started, status = HTTPConnection(scope), time.perf_counter(), 0
         given = connection.headers.get("x-request-id", "")
-        request_id = connection.state.request_id = given if re.fullmatch(r"[\w.-]{1,64}", given, re.ASCII) else uuid.uuid4().hex
+        request_id = connection.state.request_id = (
+            given if re.fullmatch(r"[\w.-]{1,64}", given, re.ASCII) else uuid.uuid4().hex
+        )
 
         async def send_marked(message: Message) -> None:
             nonlocal status
@@ -65,7 +67,12 @@ class Gate:
         if scope["type"] == "http":
             self._service.metrics.requests.labels(route, status).observe(seconds)
         if route not in _QUIET_ROUTES:
-            fields = {"method": scope.get("method", "WS"), "route": route, "status": status, "seconds": round(seconds, 4)}
+            fields = {
+                "method": scope.get("method", "WS"),
+                "route": route,
+                "status": status,
+                "seconds": round(seconds, 4),
+            }
             log.info("request", extra={"fields": scope["state"] | fields})
 
 

@@ -15,7 +15,11 @@ class Metrics:
             "hmnet_real_time_factor", "CPU seconds per second of audio.", ["model"], buckets=_FACTORS, registry=registry
         )
         self.requests = Histogram(
-            "hmnet_request_seconds", "Time to answer HTTP requests.", ["route", "status"], buckets=_SECONDS, registry=registry
+            "hmnet_request_seconds",
+            "Time to answer HTTP requests.",
+            ["route", "status"],
+            buckets=_SECONDS,
+            registry=registry,
         )
         self.latency = Histogram(
             "hmnet_stream_latency_seconds", "From a stream's audio to its events.", buckets=_SECONDS, registry=registry
@@ -23,7 +27,9 @@ class Metrics:
         self.queue = Gauge("hmnet_queue", "Uploads arriving, waiting or being recognised.", registry=registry)
         self.streams = Gauge("hmnet_streams", "Open streams.", registry=registry)
         self.load = Gauge("hmnet_stream_load", "The share of the streams' CPU budget in use.", registry=registry)
-        self.refusals = Counter("hmnet_refusals", "Requests and streams ended by an error.", ["type"], registry=registry)
+        self.refusals = Counter(
+            "hmnet_refusals", "Requests and streams ended by an error.", ["type"], registry=registry
+        )
 
     def count_audio(self, model: str, seconds: float, cpu_seconds: float) -> None:
         if seconds:

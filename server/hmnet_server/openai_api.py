@@ -31,7 +31,9 @@ _FIELDS: dict[str, dict[str, Any]] = {
     "timestamp_granularities[]": {"type": "array", "items": {"enum": ["word", "segment"]}},
     "keywords[]": {"type": "array", "items": {"type": "string"}, "description": "Added to the vocabulary."},
 }
-_ANSWERS: dict[int | str, dict[str, Any]] = {200: {"content": {"text/plain": {}, "text/vtt": {}, "text/event-stream": {}}}}
+_ANSWERS: dict[int | str, dict[str, Any]] = {
+    200: {"content": {"text/plain": {}, "text/vtt": {}, "text/event-stream": {}}}
+}
 
 
 @router.post("/audio/transcriptions", responses=_ANSWERS, openapi_extra=describe_body(_FIELDS))
@@ -65,7 +67,9 @@ async def transcribe(request: Request, service: TheService, upload: TheUpload) -
     if form in WRITERS and form != "json":
         return Response(WRITERS[form].write(result, Source("", writing)), media_type=WRITERS[form].media_type)
     body = {"text": result.text, "usage": {"type": "duration", "seconds": math.ceil(result.duration)}}
-    return JSONResponse(body if form == "json" else body | _verbose(result, language, upload.texts("timestamp_granularities")))
+    return JSONResponse(
+        body if form == "json" else body | _verbose(result, language, upload.texts("timestamp_granularities"))
+    )
 
 
 def _keywords(upload: Upload) -> str:
@@ -78,10 +82,16 @@ def _event(body: dict[str, Any]) -> str:
 
 
 def _verbose(result: Result, language: str, granularities: list[str]) -> dict[str, Any]:
-    body: dict[str, Any] = {"task": "transcribe", "language": _LANGUAGE_NAMES.get(language, language), "duration": result.duration}
+    body: dict[str, Any] = {
+        "task": "transcribe",
+        "language": _LANGUAGE_NAMES.get(language, language),
+        "duration": result.duration,
+    }
     body["segments"] = [_segment(segment) for segment in result.segments]
     if "word" in granularities:
-        body["words"] = [{"word": word.text, "start": word.start, "end": word.end} for word in result.words if not word.filler]
+        body["words"] = [
+            {"word": word.text, "start": word.start, "end": word.end} for word in result.words if not word.filler
+        ]
     return body
 
 

@@ -23,7 +23,9 @@ from hmnet_server.uploads import TheUpload, Upload, describe_body
 
 router = APIRouter(prefix="/v1", tags=["recognition"])
 NDJSON = "application/x-ndjson"
-_ANSWERS: dict[int | str, dict[str, Any]] = {200: {"model": Result, "content": {"text/plain": {}, "text/vtt": {}, NDJSON: {}}}}
+_ANSWERS: dict[int | str, dict[str, Any]] = {
+    200: {"model": Result, "content": {"text/plain": {}, "text/vtt": {}, NDJSON: {}}}
+}
 _WORDS = {"description": "Lines of word, optional reading and optional boost."}
 _PROFILE = {"format": "binary", "description": "A speaker's profile from `hmnet adapt`."}
 _FIELDS = {"grammar": {"description": "JSGF, or one phrase on each line."}, "words": _WORDS, "profile": _PROFILE}
@@ -37,7 +39,9 @@ class _Source(BaseModel):
 
 
 class RecognizeQuery(_Source, Settings):
-    format: Format | Literal["ndjson"] = Field("json", description="`ndjson` sends each segment as soon as it is ready.")
+    format: Format | Literal["ndjson"] = Field(
+        "json", description="`ndjson` sends each segment as soon as it is ready."
+    )
 
 
 class AlignQuery(_Source):
@@ -48,25 +52,40 @@ class AlignQuery(_Source):
 
 
 @router.post("/recognize", responses=_ANSWERS, openapi_extra=describe_body(_FIELDS, raw=True))
-async def recognize(query: Annotated[RecognizeQuery, Query()], request: Request, service: TheService, upload: TheUpload) -> Response:
+async def recognize(
+    query: Annotated[RecognizeQuery, Query()], request: Request, service: TheService, upload: TheUpload
+) -> Response:
     """Transcribe one recording. Silence gives an empty result, not an error."""
     options = _options(query, upload, (), lattice=query.lattice or query.format == "slf")
     recognizer = await service.registry.get(query.model)
-    batch, job = Batch(service, request, upload, recognizer.name, query.channel), partial(recognizer.events, options=options)
+    batch, job = (
+        Batch(service, request, upload, recognizer.name, query.channel),
+        partial(recognizer.events, options=options),
+    )
     if options.words or options.grammar or options.profile:
         await batch.prepare(partial(recognizer.prepare, options))
     if query.format != "ndjson" and NDJSON not in request.headers.get("accept", ""):
-        return await _answer(batch, recognizer.result(await batch.gather(job), options), query.format, upload, recognizer)
+        return await _answer(
+            batch, recognizer.result(await batch.gather(job), options), query.format, upload, recognizer
+        )
 
     async def lines() -> AsyncIterator[str]:
         async for events in batch.run(job):
             yield "".join(to_json(event) + "\n" for event in events)
 
-    return await streamed(request, service, lines(), lambda error: json.dumps({"type": "error"} | error_body(error)) + "\n", NDJSON)
+    return await streamed(
+        request, service, lines(), lambda error: json.dumps({"type": "error"} | error_body(error)) + "\n", NDJSON
+    )
 
 
-@router.post("/align", responses=_ANSWERS, openapi_extra=describe_body({"text": {}, "words": _WORDS, "profile": _PROFILE}, ("text",)))
-async def align(query: Annotated[AlignQuery, Query()], request: Request, service: TheService, upload: TheUpload) -> Response:
+@router.post(
+    "/align",
+    responses=_ANSWERS,
+    openapi_extra=describe_body({"text": {}, "words": _WORDS, "profile": _PROFILE}, ("text",)),
+)
+async def align(
+    query: Annotated[AlignQuery, Query()], request: Request, service: TheService, upload: TheUpload
+) -> Response:
     """Find when each word and phone of a known text is said."""
     if not (text := upload.text("text")):
         raise InputError("the form needs the transcript in the field `text`")

@@ -50,7 +50,9 @@ class Service:
         kind = connection.scope["state"]["error"] = refusal_of(error).type
         self.metrics.refusals.labels(kind).inc()
         if not isinstance(error, HmnetError):
-            log.error("failure", exc_info=error, extra={"fields": {"request_id": connection.scope["state"].get("request_id")}})
+            log.error(
+                "failure", exc_info=error, extra={"fields": {"request_id": connection.scope["state"].get("request_id")}}
+            )
 
 
 def header_key(connection: HTTPConnection) -> str | None:

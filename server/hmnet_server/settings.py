@@ -30,7 +30,9 @@ class ServerSettings(BaseSettings):
     preload: Annotated[list[str], *_COMMAS] = ["ja-hmnet"]  # besides the default model
     max_models: int = Field(8, ge=1)
 
-    api_keys: Annotated[list[SecretStr], *_COMMAS] = Field([], validation_alias=AliasChoices("HMNET_API_KEYS", "HMNET_API_KEY"))
+    api_keys: Annotated[list[SecretStr], *_COMMAS] = Field(
+        [], validation_alias=AliasChoices("HMNET_API_KEYS", "HMNET_API_KEY")
+    )
     allowed_origins: Annotated[list[str], *_COMMAS] = []
 
     workers: int = Field(default_factory=joblib.cpu_count, ge=1)  # it follows a container's CPU quota

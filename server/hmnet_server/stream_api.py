@@ -88,7 +88,9 @@ class Session:
         registry = socket.service.registry
         reviser = await registry.get(opening.revise_with) if opening.revise_with else None
         session = cls(socket, opening, await registry.get(opening.model), reviser)
-        revising: dict[str, Any] = {"extra_cost": reviser.model.card.cpu_cost, "revise": session._keep} if reviser else {}
+        revising: dict[str, Any] = (
+            {"extra_cost": reviser.model.card.cpu_cost, "revise": session._keep} if reviser else {}
+        )
         live = admitted(socket, session.recognizer, options, opening.sample_rate, opening.encoding, **revising)
         session._live = await stack.enter_async_context(live)
         stack.callback(lambda: [task.cancel() for task in session._revisions])
@@ -126,7 +128,9 @@ class Session:
                 self._segments, self._last_speech = self._segments + 1, event.segment.end
                 if self._reviser:
                     before = self._revisions[-1] if self._revisions else None
-                    self._revisions.append(asyncio.create_task(self._revise(self._excerpts.popleft(), self._reviser, before)))
+                    self._revisions.append(
+                        asyncio.create_task(self._revise(self._excerpts.popleft(), self._reviser, before))
+                    )
 
     def _keep(self, excerpt: Excerpt) -> list[Event]:
         self._excerpts.append(excerpt)
@@ -151,6 +155,8 @@ def _options(socket: Socket, settings: dict[str, Any]) -> dict[str, Any]:
     if unknown := set(settings) - set(Options.model_fields):
         raise InputError(f"`{min(unknown)[:40]}` is not a setting that can be given here")
     try:
-        return settings | ({"profile": base64.b64decode(settings["profile"], validate=True)} if settings.get("profile") else {})
+        return settings | (
+            {"profile": base64.b64decode(settings["profile"], validate=True)} if settings.get("profile") else {}
+        )
     except (binascii.Error, TypeError, ValueError):
         raise InputError("profile must be in base64") from None

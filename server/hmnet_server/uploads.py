@@ -53,7 +53,7 @@ async def _upload(request: Request, service: TheService) -> AsyncIterator[Upload
                 if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
                     upload = await _from_form(request, body, settings, stack)
                 else:
-                    file = stack.enter_context(SpooledTemporaryFile(_IN_MEMORY))
+                    file = stack.enter_context(SpooledTemporaryFile(_IN_MEMORY))  # noqa: SIM115
                     async for chunk in body:
                         file.write(chunk)
                     upload = Upload(file, "the audio", FormData(), settings.max_field_bytes)
@@ -76,8 +76,12 @@ async def _body(request: Request, settings: ServerSettings, spool: Spool) -> Asy
     raise LimitError(f"the upload is larger than the limit of {settings.max_upload_bytes} bytes")
 
 
-async def _from_form(request: Request, body: AsyncGenerator[bytes, None], settings: ServerSettings, stack: AsyncExitStack) -> Upload:
-    parser = MultiPartParser(request.headers, body, max_files=8, max_fields=1100, max_part_size=settings.max_field_bytes)
+async def _from_form(
+    request: Request, body: AsyncGenerator[bytes, None], settings: ServerSettings, stack: AsyncExitStack
+) -> Upload:
+    parser = MultiPartParser(
+        request.headers, body, max_files=8, max_fields=1100, max_part_size=settings.max_field_bytes
+    )
     try:
         form = await parser.parse()
     except (MultiPartException, ValueError) as error:
@@ -89,12 +93,21 @@ async def _from_form(request: Request, body: AsyncGenerator[bytes, None], settin
     return Upload(file.file, (file.filename or "the audio")[-200:], form, settings.max_field_bytes)
 
 
-def describe_body(fields: dict[str, dict[str, Any]], required: tuple[str, ...] = (), *, raw: bool = False) -> dict[str, Any]:
+def describe_body(
+    fields: dict[str, dict[str, Any]], required: tuple[str, ...] = (), *, raw: bool = False
+) -> dict[str, Any]:
     """Return OpenAPI for a body that `Upload` reads. FastAPI would spool a form before any limit could apply."""
     binary = {"type": "string", "format": "binary"}
     properties = {"file": binary} | {name: {"type": "string"} | schema for name, schema in fields.items()}
-    content = {"multipart/form-data": {"schema": {"type": "object", "properties": properties, "required": ["file", *required]}}}
-    return {"requestBody": {"required": True, "content": content | ({"application/octet-stream": {"schema": binary}} if raw else {})}}
+    content = {
+        "multipart/form-data": {"schema": {"type": "object", "properties": properties, "required": ["file", *required]}}
+    }
+    return {
+        "requestBody": {
+            "required": True,
+            "content": content | ({"application/octet-stream": {"schema": binary}} if raw else {}),
+        }
+    }
 
 
 TheUpload = Annotated[Upload, Depends(_upload)]

@@ -1,14 +1,13 @@
 """Vosk's WebSocket protocol: no greeting, no reply to a config, and exactly one reply to anything else."""
 
-import io
 import json
 import re
-import wave
 from typing import Any
 
 from fastapi import APIRouter, WebSocket
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from hmnet.audio.wav_header import split_header
 from hmnet.errors import InputError, explain
 from hmnet.options import Options
 from hmnet.results import Event, Final, Segment
@@ -18,7 +17,6 @@ from hmnet_server.service import TheService, header_key
 router = APIRouter()
 UNKNOWN = "[unk]"
 _COMMAND_AS_AUDIO = re.compile(rb'\s*\{\s*"(eof|reset)"\s*:\s*1\s*\}\s*')  # websocat sends them so
-_MAX_HEADER = 65536
 _LONE_WORD_WEIGHT = 0.01
 
 
@@ -64,25 +62,19 @@ async def vosk(websocket: WebSocket, service: TheService) -> None:
 
 async def _receive(socket: Socket) -> bytes | dict[str, Any] | None:
     message = await socket.receive()
-    return parse_object(message) if isinstance(message, bytes) and _COMMAND_AS_AUDIO.fullmatch(message[:64]) else message
+    return (
+        parse_object(message) if isinstance(message, bytes) and _COMMAND_AS_AUDIO.fullmatch(message[:64]) else message
+    )
 
 
 async def _strip_header(socket: Socket, data: bytes) -> tuple[int, bytes]:
     """Many clients send a whole WAV file. Return its rate and its first samples."""
-    while True:
-        # A file that is still being written gives its size as 0.
-        file = io.BytesIO(data[:4] + b"\xff" * 4 + data[8:])
-        try:
-            with wave.open(file) as header:
-                if (header.getnchannels(), header.getsampwidth()) == (1, 2):
-                    return header.getframerate(), data[file.tell() :]
-        except (EOFError, wave.Error):
-            if b"data" not in data[:-4] and len(data) < _MAX_HEADER:
-                await socket.send(json.dumps({"partial": ""}))
-                if isinstance(more := await _receive(socket), bytes):
-                    data += more
-                    continue
-        raise InputError("a WAV file must be 16-bit mono PCM")
+    while not (found := split_header(data)):
+        await socket.send(json.dumps({"partial": ""}))
+        if not isinstance(more := await _receive(socket), bytes):
+            raise InputError("the audio ends within its WAV header")
+        data += more
+    return found
 
 
 async def _answer(socket: Socket, live: Live, config: Config, message: bytes | dict[str, Any] | None) -> bool:
@@ -92,7 +84,9 @@ async def _answer(socket: Socket, live: Live, config: Config, message: bytes | d
         return True
     if isinstance(message, dict) and not {"eof", "reset"} & set(command):
         raise InputError("a text message must be a config, eof or reset")
-    events: list[Event] = [e async for events in live.feed(message) for e in events] if isinstance(message, bytes) else []
+    events: list[Event] = (
+        [e async for events in live.feed(message) for e in events] if isinstance(message, bytes) else []
+    )
     between_segments = message is None or not live.stream.in_speech
     if socket.service.admission.draining.is_set() and between_segments and "eof" not in command:
         socket.close_code, command = GOING_AWAY, {"eof": 1}

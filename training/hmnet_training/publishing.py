@@ -22,7 +22,9 @@ def publish(card: Card, parts: Mapping[Part, Arrays], models: Path, *, share_voc
             checksums[part] = hashlib.sha256(data).hexdigest()
             place = models / SHARED_FOLDER if share_vocabulary and part != "acoustic" else folder
             _write(place / file_name(part, checksums[part]), data)
-        _write(folder / CARD_FILE, card.model_copy(update={"files": checksums}).model_dump_json(indent=2).encode() + b"\n")
+        _write(
+            folder / CARD_FILE, card.model_copy(update={"files": checksums}).model_dump_json(indent=2).encode() + b"\n"
+        )
     except OSError as error:
         raise InputError(f"cannot publish into {models}: {error.strerror}") from None
 

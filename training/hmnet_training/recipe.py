@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError
 
@@ -27,6 +27,7 @@ class Words(Strict):
     arpa: Path | None = None  # used as it is, instead of estimating
     texts: tuple[Path, ...] = ()
     least_frequency: float | None = Field(None, gt=0)  # also take the words of `wordfreq` that are this frequent
+    kind: Literal["kneser-ney", "class"] = "kneser-ney"
     order: int = Field(3, ge=1, le=8)
     size: int = Field(1_000_000, ge=0)  # n-grams besides the unigrams
 
@@ -48,18 +49,18 @@ class Recipe(Strict):
     phones: PhoneLoop = PhoneLoop()
     gaussian: GaussianSettings = GaussianSettings()  # the model, or what aligns the speech for a network
     network: NetworkSettings | None = None
-    search: dict[Unit, SearchSettings] = {}  # where tuning starts; it keeps the beams
+    search: dict[Unit, SearchSettings] = Field({})  # where tuning starts; it keeps the beams
 
     @classmethod
-    def read(cls, path: Path) -> Self:
-        """Read a recipe. Its `base` names another beside it, whose top-level entries it keeps or replaces."""
+    def read(cls, path: Path, **changes: object) -> Self:
+        """Read a recipe. It keeps the top-level entries of its `base` that it does not set, and adds to its sources."""
         try:
-            return cls.model_validate(_entries(path, ()))
+            return cls.model_validate(_entries(path, ()) | {key: value for key, value in changes.items() if value})
         except ValidationError as error:
-            raise InputError(f"{path}: {explain(error)}") from None
+            raise InputError(f"{path.name}: {explain(error)}") from None
 
 
-def _entries(path: Path, built_on_it: tuple[Path, ...]) -> dict[str, object]:
+def _entries(path: Path, built_on_it: tuple[Path, ...]) -> dict[str, Any]:
     try:
         entries = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
@@ -67,4 +68,5 @@ def _entries(path: Path, built_on_it: tuple[Path, ...]) -> dict[str, object]:
     if path.resolve() in built_on_it:
         raise InputError(f"{path} is its own base")
     base = entries.pop("base", None)
-    return _entries(path.parent / str(base), (*built_on_it, path.resolve())) | entries if base else entries
+    inherited = _entries(path.parent / str(base), (*built_on_it, path.resolve())) if base else {}
+    return inherited | entries | {"sources": [*inherited.get("sources", ()), *entries.get("sources", ())]}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hmnet.acoustic.gaussian import GaussianScorer
-from hmnet.acoustic.network_shape import LOG_MEL
+from hmnet.acoustic.network_shape import LOG_MEL, STRIDE
 from hmnet.arrays import Arrays
 from hmnet.errors import InputError
 from hmnet.language.language import Vocabulary
@@ -16,11 +16,13 @@ from hmnet.model.model import Model
 from hmnet.recognizer import Recognizer
 from hmnet.search.settings import SearchSettings
 from hmnet.textfile import read_text
-from hmnet_training.corpus.manifest import Utterance, read_manifest
+from hmnet_training.corpus.manifest import Utterance
 from hmnet_training.corpus.pronouncer import Pronouncer
 from hmnet_training.corpus.shards import prepare_corpus
+from hmnet_training.corpus.sources import read_source
 from hmnet_training.evaluation.evaluate import evaluate, load_trial
 from hmnet_training.evaluation.tuning import tune
+from hmnet_training.gaussian.estimation import fit_durations
 from hmnet_training.gaussian.pipeline import train_gaussians
 from hmnet_training.jobs import Workspace, log, workers
 from hmnet_training.lm.pipeline import build_vocabularies
@@ -36,9 +38,9 @@ def train(recipe: Recipe, corpora: Path, work_folder: Path, models: Path, jobs: 
     """Return the folder of the published model."""
     if recipe.network:
         require_torch()
-    speech = [utterance for path in recipe.speech.train for utterance in read_manifest(corpora / path)]
-    speech, dev = (speech, read_manifest(corpora / recipe.speech.dev)) if recipe.speech.dev else _hold_out(speech)
-    test = read_manifest(corpora / recipe.speech.test) if recipe.speech.test else []
+    speech = [utterance for path in recipe.speech.train for utterance in read_source(corpora / path)]
+    speech, dev = (speech, read_source(corpora / recipe.speech.dev)) if recipe.speech.dev else _hold_out(speech)
+    test = read_source(corpora / recipe.speech.test) if recipe.speech.test else []
     lexicon = recipe.words.lexicon
     dictionary = parse_dictionary(read_text(corpora / lexicon), str(lexicon)) if lexicon else []
     pronouncer, work = Pronouncer(recipe.language, dictionary), Workspace(work_folder)
@@ -47,11 +49,15 @@ def train(recipe: Recipe, corpora: Path, work_folder: Path, models: Path, jobs: 
         stamps = [(stat.st_size, stat.st_mtime) for stat in (utterance.audio.stat() for utterance in speech)]
         corpus = work.step(prepare_corpus, speech, pronouncer, work.folder_for(speech, pronouncer, stamps))
         if (seconds := sum(corpus.speaker_seconds.values())) < _LEAST_SECONDS:
-            raise InputError(f"{seconds:.0f} s of speech is too little: training needs {_LEAST_SECONDS} s, and does well from an hour")
+            raise InputError(
+                f"{seconds:.0f} s of speech is too little: training needs {_LEAST_SECONDS} s, and an hour to do well"
+            )
         vocabularies = build_vocabularies(work, recipe, corpora, dictionary, corpus.phones, speech, dev)
         trained = train_gaussians(work, corpus, recipe.gaussian)
     (work.folder / "dropped.txt").write_text("".join(f"{line}\n" for line in trained.dropped), "utf-8")
-    log.info("%d recordings or their copies could not be aligned: see %s", len(trained.dropped), work.folder / "dropped.txt")
+    log.info(
+        "%d recordings or their copies could not be aligned: see %s", len(trained.dropped), work.folder / "dropped.txt"
+    )
 
     card = Card(
         **recipe.model_dump(include={"name", "description", "language", "sources", "cpu_cost"}),
@@ -68,7 +74,11 @@ def train(recipe: Recipe, corpora: Path, work_folder: Path, models: Path, jobs: 
     else:
         gaussians = GaussianScorer(tuple(trained.voice_sets.values()))
         acoustic = trained.front_end.to_arrays() | trained.model.hmnet.to_arrays() | gaussians.to_arrays()
-    parts: dict[Part, Arrays] = {"acoustic": acoustic}
+    frame_seconds = [analysis.shift / analysis.sample_rate for analysis in (trained.front_end.analysis, card.analysis)]
+    ratio = frame_seconds[0] / frame_seconds[1] / (STRIDE if recipe.network else 1)
+    parts: dict[Part, Arrays] = {
+        "acoustic": acoustic | {"durations": fit_durations(trained.originals, len(card.phones), ratio)}
+    }
     parts.update((unit, vocabulary.to_arrays()) for unit, vocabulary in vocabularies.items())
     card = work.step(tune_and_measure, card, parts, dev, test, pronouncer)
     return publish(card, parts, models, share_vocabulary=recipe.share_vocabulary)
@@ -96,7 +106,9 @@ def _hold_out(speech: Sequence[Utterance]) -> tuple[list[Utterance], list[Uttera
     by_speaker: dict[str, list[Utterance]] = {}
     for utterance in speech:
         by_speaker.setdefault(utterance.speaker or utterance.origin, []).append(utterance)
-    groups = [group for group in by_speaker.values() if len(group) <= 2 * wanted] or [[utterance] for utterance in speech]
+    groups = [group for group in by_speaker.values() if len(group) <= 2 * wanted] or [
+        [utterance] for utterance in speech
+    ]
     held_out: list[Utterance] = []
     for group in sorted(groups, key=lambda group: zlib.crc32(group[0].id.encode())):
         held_out += group if len(held_out) < wanted else []

@@ -15,7 +15,7 @@ class NetworkScorer:
 
     def __init__(self, shape: NetworkShape, weights: Arrays) -> None:
         self.shape, self.block, self.positions = shape, shape.chunk * STRIDE, positions(shape.width)
-        self.state_count = len(weights["output.bias"])
+        self.output_count = len(weights["output.bias"]) if "merge.weight" in weights else len(shape.taps) * shape.width
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # streams, not matrices, are spread over the cores
         options.log_severity_level = 4
@@ -40,7 +40,10 @@ class NetworkStream:
         self._mel: Floats | None = None
 
     def score(self, features: Floats, voices: Sequence[int], *, last: bool) -> Floats:
-        scorer, mel = self._scorer, scale_log_mel(features)
+        return self.run(scale_log_mel(features), last=last)
+
+    def run(self, mel: Floats, *, last: bool) -> Floats:
+        scorer = self._scorer
         before = np.repeat(mel[:1], MEL_HISTORY, axis=0) if self._mel is None else self._mel
         mel = np.concatenate([before, mel])
         if last:  # to push the delayed outputs through
@@ -48,10 +51,10 @@ class NetworkStream:
         self._mel = mel[-MEL_HISTORY:]
         unusable = max(scorer.shape.delay - self._frame, 0)
         starts = range(0, len(mel) - MEL_HISTORY - STRIDE + 1, scorer.block)
-        chunks = [self._run(mel[start : start + MEL_HISTORY + scorer.block]) for start in starts]
-        return np.concatenate([np.empty((0, scorer.state_count), np.float32), *chunks])[unusable:]
+        chunks = [self._run_chunk(mel[start : start + MEL_HISTORY + scorer.block]) for start in starts]
+        return np.concatenate([np.empty((0, scorer.output_count), np.float32), *chunks])[unusable:]
 
-    def _run(self, mel: Floats) -> Floats:
+    def _run_chunk(self, mel: Floats) -> Floats:
         frames = (len(mel) - MEL_HISTORY) // STRIDE
         places = self._scorer.positions.take(range(self._frame, self._frame + frames), axis=0, mode="wrap")
         scores: Floats

@@ -12,23 +12,30 @@ _END = np.iinfo(np.int64).max
 
 
 def build_graph(shape: NetworkShape, weights: Arrays) -> tuple[bytes, dict[str, Floats]]:
-    """Return the graph and the first values of its memories. Its outputs are the scores, then those memories."""
+    """Return the graph and the first values of its memories. Its outputs are the scores, then those memories.
+
+    Weights that have no head yet give the encoder's tapped layers in place of scores.
+    """
     graph = _Builder(weights)
     x = graph.gelu(graph.linear("conv1", graph.unfold("mel", 3)))
     x = graph.op("Add", graph.gelu(graph.linear("conv2", graph.unfold(x, 3, STRIDE))), "positions")
-    taps = []
+    taps: list[str] = []
     for layer in range(shape.layers):
         name = f"layers.{layer}"
         x = graph.op("Add", x, _attend(graph, name, graph.norm(f"{name}.attention_norm", x), shape))
         inner = graph.gelu(graph.linear(f"{name}.expand", graph.norm(f"{name}.expand_norm", x)))
         x = graph.op("Add", x, graph.linear(f"{name}.contract", inner))
         if layer + 1 in shape.taps:
-            taps.append(graph.norm(f"tap_norms.{len(taps)}", x))
+            taps.append(x)
+    inputs = {"mel": LOG_MEL.size, "positions": shape.width}
+    if "merge.weight" not in weights:
+        return graph.serialize(inputs, graph.op("Concat", *taps, axis=1)), graph.memories
+    taps = [graph.norm(f"tap_norms.{number}", tap) for number, tap in enumerate(taps)]
     x = graph.gelu(graph.linear("merge", graph.op("Concat", *taps, axis=1)))
     for number, kernel in enumerate(HEAD_KERNELS):
         recent = graph.remember(x, np.zeros((kernel - 1, shape.head_width), np.float32), 0, kernel - 1)
         x = graph.gelu(graph.linear(f"head.{number}", graph.unfold(recent, kernel)))
-    return graph.serialize({"mel": LOG_MEL.size, "positions": shape.width}, graph.linear("output", x)), graph.memories
+    return graph.serialize(inputs, graph.linear("output", x)), graph.memories
 
 
 def _attend(graph: "_Builder", name: str, x: str, shape: NetworkShape) -> str:
@@ -102,6 +109,8 @@ class _Builder:
         inputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, size) for name, size in sizes.items()]
         outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in (scores, *self._remembered)]
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-        model = helper.make_model(helper.make_graph(self._nodes, "chunk", inputs, outputs), opset_imports=opsets, ir_version=9)
+        model = helper.make_model(
+            helper.make_graph(self._nodes, "chunk", inputs, outputs), opset_imports=opsets, ir_version=9
+        )
         model.graph.initializer.extend(self._constants)
-        return model.SerializeToString()
+        return bytes(model.SerializeToString())

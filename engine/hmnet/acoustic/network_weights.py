@@ -1,4 +1,4 @@
-"""A network's weights: taken from Whisper, corrected by low-rank updates, and stored as small integers."""
+"""A network's weights: taken from Whisper, and rounded to small integers."""
 
 import hashlib
 from pathlib import Path
@@ -10,6 +10,7 @@ from hmnet.arrays import Arrays, Floats
 
 # Without VNNI, x86 adds two products of a byte and a weight in 16 bits, which weights of 8 bits could overflow.
 _LARGEST = 63
+_KEPT_AS_FLOATS = ("conv1", "output")  # small, and the most sensitive to rounding
 _LAYER_NAMES = {
     "attention_norm": "self_attn_layer_norm",
     "mix": "self_attn.out_proj",
@@ -32,7 +33,9 @@ def read_whisper(path: Path, layers: int) -> Arrays:
             weights |= {f"{name}.weight": kernel.reshape(-1, kernel.shape[-1]), f"{name}.bias": read(f"{name}.bias")}
         for layer in (f"layers.{number}" for number in range(layers)):
             for part in ("weight", "bias"):
-                weights |= {f"{layer}.{ours}.{part}": read(f"{layer}.{name}.{part}") for ours, name in _LAYER_NAMES.items()}
+                weights |= {
+                    f"{layer}.{ours}.{part}": read(f"{layer}.{name}.{part}") for ours, name in _LAYER_NAMES.items()
+                }
             weights[f"{layer}.qkv.weight"] = np.vstack([read(f"{layer}.self_attn.{n}_proj.weight").T for n in "qkv"]).T
             query_bias, value_bias = (read(f"{layer}.self_attn.{n}_proj.bias") for n in "qv")
             weights[f"{layer}.qkv.bias"] = np.concatenate([query_bias, np.zeros_like(query_bias), value_bias])
@@ -42,24 +45,18 @@ def read_whisper(path: Path, layers: int) -> Arrays:
 def fingerprint(weights: Arrays) -> str:
     digest = hashlib.sha256()
     for name in sorted(weights):
-        digest.update(np.ascontiguousarray(weights[name].T))
+        digest.update(np.ascontiguousarray(weights[name].T).data)
     return digest.hexdigest()
 
 
-def quantize(name: str, matrix: Floats) -> Arrays:
-    """Round a matrix to integers, with one scale for each output."""
-    scale = np.maximum(np.abs(matrix).max(axis=0), np.float32(1e-12)) / np.float32(_LARGEST)
-    return {f"{name}.weight": np.ascontiguousarray(np.rint(matrix / scale).astype(np.int8)), f"{name}.scale": scale}
-
-
-def dequantize(weights: Arrays, name: str) -> Floats:
-    return np.asarray(weights[f"{name}.weight"] * weights.get(f"{name}.scale", np.float32(1)), np.float32)
-
-
-def apply_updates(weights: Arrays, pretrained: Arrays) -> Arrays:
-    """Turn every pair of factors, `down` and `up`, into the pretrained matrix plus their product."""
-    whole = dict(weights)
-    for name in (key.removesuffix(".down.weight") for key in weights if key.endswith(".down.weight")):
-        update = dequantize(weights, f"{name}.up").T @ dequantize(weights, f"{name}.down").T
-        whole |= quantize(name, pretrained[f"{name}.weight"] + update.T)
-    return whole
+def compress(weights: Arrays) -> Arrays:
+    """Round the matrices to integers, with one scale for each output, and the rest to half precision."""
+    stored: Arrays = {}
+    for name, array in weights.items():
+        if array.ndim == 2 and not name.startswith(_KEPT_AS_FLOATS):
+            scale = np.maximum(np.abs(array).max(axis=0), 1e-12, dtype=np.float32) / np.float32(_LARGEST)
+            stored[name] = np.ascontiguousarray(np.rint(array / scale).astype(np.int8))
+            stored[name.removesuffix("weight") + "scale"] = scale
+        else:
+            stored[name] = np.ascontiguousarray(array, np.float16)
+    return stored

@@ -12,7 +12,12 @@ from hmnet.jit import bare_kernel, kernel, vector_kernel
 
 # One phone of an alignment.
 LABEL = np.dtype(
-    [("start", "i4"), ("stop", "i4"), ("weight", "f4"), *((name, "u1") for name in ("left", "centre", "right", "voice"))],
+    [
+        ("start", "i4"),
+        ("stop", "i4"),
+        ("weight", "f4"),
+        *((name, "u1") for name in ("left", "centre", "right", "voice")),
+    ],
     align=True,
 )
 SHARE = np.dtype([("frame", "i4"), ("label", "i4"), ("place", "i4"), ("gaussian", "i4"), ("weight", "f4")], align=True)
@@ -33,7 +38,9 @@ def label_states(hmnet: HMnet, labels: Records) -> Ints:
     return states
 
 
-def occupancy(expanded: Floats, labels: Records, hmnet: HMnet, mixtures: Mixtures, *, viterbi: bool = False) -> Occupancy:
+def occupancy(
+    expanded: Floats, labels: Records, hmnet: HMnet, mixtures: Mixtures, *, viterbi: bool = False
+) -> Occupancy:
     """Run forward-backward, or Viterbi, within each label. `expanded` has the rows [x, x**2, 1]."""
     found = Occupancy(
         np.empty(_SHARES_PER_FRAME * int((labels["stop"] - labels["start"]).sum()) + 64, SHARE),
@@ -42,7 +49,9 @@ def occupancy(expanded: Floats, labels: Records, hmnet: HMnet, mixtures: Mixture
         np.zeros(len(labels)),
     )
     odds = np.exp(hmnet.transitions.astype(np.float64))
-    count = _occupy(expanded, labels, label_states(hmnet, labels), odds, mixtures.terms, mixtures.offsets, viterbi, found)
+    count = _occupy(
+        expanded, labels, label_states(hmnet, labels), odds, mixtures.terms, mixtures.offsets, viterbi, found
+    )
     return found._replace(shares=found.shares[:count])
 
 
@@ -62,7 +71,14 @@ def _add_rows(totals: Doubles, targets: Ints, rows: Floats, sources: Ints, weigh
 
 @kernel
 def _occupy(
-    expanded: Floats, labels: Records, paths: Ints, odds: Doubles, terms: Floats, offsets: Ints, viterbi: bool, out: Occupancy
+    expanded: Floats,
+    labels: Records,
+    paths: Ints,
+    odds: Doubles,
+    terms: Floats,
+    offsets: Ints,
+    viterbi: bool,
+    out: Occupancy,
 ) -> int:
     longest, widest, count = 0, 0, 0
     for label in labels:
@@ -77,7 +93,9 @@ def _occupy(
             length += 1
         frames = expanded[label.start : label.stop]
         scale = _densities(frames, path[:length], terms, offsets, densities, likelihoods)
-        total = _forward_backward(likelihoods[: len(frames)], path[:length], odds, viterbi, forward, backward, out.moves[number])
+        total = _forward_backward(
+            likelihoods[: len(frames)], path[:length], odds, viterbi, forward, backward, out.moves[number]
+        )
         if total == -np.inf:
             continue
         out.likelihoods[number] = scale + total
@@ -100,7 +118,9 @@ def _occupy(
 
 
 @vector_kernel
-def _densities(frames: Floats, states: Ints, terms: Floats, offsets: Ints, shares: Floats, likelihoods: Doubles) -> float:
+def _densities(
+    frames: Floats, states: Ints, terms: Floats, offsets: Ints, shares: Floats, likelihoods: Doubles
+) -> float:
     """Fill in each Gaussian's share of its state, and the states' scaled likelihoods; return the scale's logarithm."""
     scale = 0.0
     for frame in range(len(frames)):
@@ -129,7 +149,13 @@ def _densities(frames: Floats, states: Ints, terms: Floats, offsets: Ints, share
 
 @bare_kernel
 def _forward_backward(
-    likelihoods: Doubles, states: Ints, odds: Doubles, viterbi: bool, posteriors: Doubles, backward: Doubles, moves: Floats
+    likelihoods: Doubles,
+    states: Ints,
+    odds: Doubles,
+    viterbi: bool,
+    posteriors: Doubles,
+    backward: Doubles,
+    moves: Floats,
 ) -> float:
     """Fill in the posteriors of the places and the counts of the moves; return the log-likelihood.
 
@@ -160,7 +186,9 @@ def _forward_backward(
                 step = odds[states[place], STEP] * _beyond(backward, frames, length, frame + 1, place + STEP)
                 skip = odds[states[place], SKIP] * _beyond(backward, frames, length, frame + 1, place + SKIP)
                 if viterbi:
-                    stay, step, skip = (1.0, 0.0, 0.0) if stay >= max(step, skip) else (0.0, 1.0 * (step >= skip), 1.0 * (step < skip))
+                    stay, step, skip = (
+                        (1.0, 0.0, 0.0) if stay >= max(step, skip) else (0.0, 1.0 * (step >= skip), 1.0 * (step < skip))
+                    )
                 for move, term in enumerate((stay, step, skip)):
                     flow = posteriors[frame, place] * term / (stay + step + skip)
                     moves[place, move] += flow

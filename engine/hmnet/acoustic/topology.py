@@ -18,6 +18,7 @@ class HMnet:
     triphones: Ints  # (left, centre, right) -> path
     paths: Ints  # (paths, MAX_PATH) states, padded with -1
     transitions: Floats  # (states, 3) log-probabilities of STAY, STEP and SKIP
+    durations: Floats | None = None  # (phones, 2) mean and deviation of the logarithm of a phone's frames
 
     @classmethod
     def from_table(cls, table: Ints, transitions: Floats) -> Self:
@@ -39,7 +40,7 @@ class HMnet:
         return bool((self.triphones != self.triphones[:, :, :1]).any())
 
     def to_arrays(self) -> Arrays:
-        return {"triphones": self.triphones, "paths": self.paths, "transitions": self.transitions}
+        return {name: array for name, array in vars(self).items() if array is not None}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, phone_count: int) -> Self:
@@ -50,4 +51,7 @@ class HMnet:
         in_range = within(triphones, 0, len(paths)) and within(paths, -1, len(transitions))
         if not (in_range and padded_at_end and (transitions <= 0).all() and np.isfinite(transitions[:, STEP]).all()):
             raise ValueError("the HMnet's arrays disagree")
-        return cls(triphones, paths, transitions)
+        durations = arrays["durations"].astype(np.float32).reshape(phone_count, 2) if "durations" in arrays else None
+        if durations is not None and not (np.isfinite(durations).all() and (durations[:, 1] > 0).all()):
+            raise ValueError("the phones' durations are not valid")
+        return cls(triphones, paths, transitions, durations)

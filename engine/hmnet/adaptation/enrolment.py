@@ -1,7 +1,7 @@
 """From a speaker's recordings to a profile."""
 
 from collections.abc import Sequence
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 
@@ -33,7 +33,7 @@ def enrol(recognizer: Recognizer, speech: Sequence[tuple[tuple[Floats, int], str
     for _ in range(_PASSES):
         pieces: list[tuple[int, Floats]] = []
         for samples, text in recordings:
-            options = {"sample_rate": rate, "profile": profile}
+            options: dict[str, Any] = {"sample_rate": rate, "profile": profile}
             result = recognizer.align(samples, text, **options) if text else recognizer.recognize(samples, **options)
             pieces += [] if result.mismatch else _cut(model, front_end.features(samples), result)
             if sum(len(frames) for _, frames in pieces) > MAX_FRAMES:
@@ -43,7 +43,9 @@ def enrol(recognizer: Recognizer, speech: Sequence[tuple[tuple[Floats, int], str
         if not any(phone for phone, _ in pieces):
             raise InputError("there is no speech to adapt to, or none that matches its text")
         phones, statics = zip(*pieces, strict=True)
-        profile = Profile(header, np.concatenate(statics), np.array(phones, np.int32), lengths[: len(pieces)]).to_bytes()
+        profile = Profile(
+            header, np.concatenate(statics), np.array(phones, np.int32), lengths[: len(pieces)]
+        ).to_bytes()
     assert profile is not None
     return profile
 
@@ -54,7 +56,10 @@ def _cut(model: Model, statics: Floats, result: Result) -> list[tuple[int, Float
     for phone in (phone for word in result.words for phone in word.phones):
         start, stop = round(phone.start * model.frame_rate), round(phone.end * model.frame_rate)
         pause = statics[done:start]
-        pieces += [(0, np.delete(pause, slice(_PAUSE_KEPT, -_PAUSE_KEPT), 0)), (model.card.phones.index(phone.text), statics[start:stop])]
+        pieces += [
+            (0, np.delete(pause, slice(_PAUSE_KEPT, -_PAUSE_KEPT), 0)),
+            (model.card.phones.index(phone.text), statics[start:stop]),
+        ]
         done = stop
     pieces.append((0, statics[done : done + _PAUSE_KEPT]))
     return [(phone, frames) for phone, frames in pieces if len(frames)]

@@ -23,7 +23,7 @@ def estimate_fmllr(features: Floats, labels: Records, hmnet: HMnet, mixtures: Mi
         add_rows(terms, shares["frame"], mixtures.terms, shares["gaussian"], shares["weight"])
         squares = _weighted_squares(extended, -2 * terms[:, size:-1].astype(np.float32)) + _PRIOR_FRAMES * prior_squares
         products = terms[:, :size].T @ extended + _PRIOR_FRAMES * prior_products
-        _maximize(rows, np.linalg.inv(squares), products, shares["weight"].sum() + _PRIOR_FRAMES)
+        _maximize(rows, squares, products, shares["weight"].sum() + _PRIOR_FRAMES)
     return rows.T
 
 
@@ -40,7 +40,8 @@ def _expected_statistics(mixtures: Mixtures) -> tuple[Doubles, Doubles]:
     return squares, np.asarray((precisions * mixtures.means).T @ means, np.float64)
 
 
-def _maximize(rows: Doubles, inverse_squares: Doubles, products: Doubles, frames: float) -> None:
+def _maximize(rows: Doubles, squares: Doubles, products: Doubles, frames: float) -> None:
+    inverse_squares = np.linalg.inv(squares)
     for _ in range(_SWEEPS):
         for row, (inverse, product) in enumerate(zip(inverse_squares, products, strict=True)):
             cofactors = np.append(np.linalg.solve(rows[:, :-1], np.arange(len(rows)) == row), 0)

@@ -7,7 +7,7 @@ import numpy as np
 import safetensors.numpy
 
 from hmnet.acoustic.occupancy import LABEL
-from hmnet.arrays import Floats, Ints, Records, offsets_of, within
+from hmnet.arrays import Arrays, Floats, Ints, Records, offsets_of, within
 from hmnet.errors import InputError, explain
 from hmnet.frontend.spectra import Analysis
 from hmnet.model.card import Card, Strict
@@ -33,7 +33,7 @@ class Profile:
 
     def to_bytes(self) -> bytes:
         header = np.frombuffer(self.header.model_dump_json().encode(), np.uint8)
-        alignment = {"phones": self.phones.astype(np.uint8), "lengths": self.lengths.astype(np.int16)}
+        alignment: Arrays = {"phones": self.phones.astype(np.uint8), "lengths": self.lengths.astype(np.int16)}
         return safetensors.numpy.save({"header": header, "statics": self.statics.astype(np.float16), **alignment})
 
     @classmethod
@@ -61,9 +61,14 @@ class Profile:
         if header.model != card.name:
             raise InputError(f"the profile was made for the model {header.model[:100]}, not for {card.name}")
         if header.analysis != card.analysis or not set(header.phones) <= set(card.phones):
-            raise InputError(f"{card.name} has another front-end or phone set than when the profile was made; adapt again")
-        phones, offsets = np.array([card.phones.index(phone) for phone in header.phones])[self.phones], offsets_of(self.lengths)
+            raise InputError(
+                f"{card.name} has another front-end or phone set than when the profile was made; adapt again"
+            )
+        phones, offsets = (
+            np.array([card.phones.index(phone) for phone in header.phones])[self.phones],
+            offsets_of(self.lengths),
+        )
         labels = np.zeros(len(phones), LABEL)
         labels["start"], labels["stop"], labels["weight"] = offsets[:-1], offsets[1:], phones != 0
         labels["left"][1:], labels["centre"], labels["right"][:-1] = phones[:-1], phones, phones[1:]
-        return labels[phones != 0]
+        return labels.compress(phones != 0)

@@ -25,8 +25,12 @@ def mix_voice_sets(expanded: Floats, labels: Records, hmnet: HMnet, voice_sets: 
 
 def _join(voice_sets: Sequence[Mixtures], weights: Doubles) -> tuple[Mixtures, Ints]:
     """Return one model whose states hold the Gaussians of every set with any weight, and the set of each Gaussian."""
-    used, states = np.flatnonzero(weights), voice_sets[0].states
+    used, states = np.flatnonzero(weights).tolist(), voice_sets[0].states
     order = np.argsort(np.tile(states, len(used)), kind="stable")
-    parts = [(voice_sets[n].weights * weights[n] / weights.sum(), voice_sets[n].means, voice_sets[n].variances) for n in used]
+    parts = [
+        (voice_sets[n].weights * weights[n] / weights.sum(), voice_sets[n].means, voice_sets[n].variances) for n in used
+    ]
     arrays = (np.concatenate(column)[order].astype(np.float32) for column in zip(*parts, strict=True))
-    return Mixtures(offsets_of(len(used) * np.diff(voice_sets[0].offsets)), *arrays), np.repeat(used, len(states))[order]
+    return Mixtures(offsets_of(len(used) * np.diff(voice_sets[0].offsets)), *arrays), np.repeat(
+        np.array(used, np.int32), len(states)
+    )[order]

@@ -27,7 +27,9 @@ def smooth_means(expanded: Floats, labels: Records, hmnet: HMnet, mixtures: Mixt
     scaled, moved = means / np.sqrt(mixtures.variances.mean(axis=0)), means.copy()
     speech = np.flatnonzero(~np.isin(mixtures.states, hmnet.pause_states))
     for rows in np.array_split(speech, len(speech) // _ROWS_AT_ONCE + 1):
-        distances = (scaled[rows] ** 2).sum(1)[:, None] - 2 * scaled[rows] @ scaled[heard].T + (scaled[heard] ** 2).sum(1)
+        distances = (
+            (scaled[rows] ** 2).sum(1)[:, None] - 2 * scaled[rows] @ scaled[heard].T + (scaled[heard] ** 2).sum(1)
+        )
         nearest = np.argpartition(distances, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]
         near = np.take_along_axis(distances, nearest, axis=1)
         pull = np.exp(-(near - near.min(axis=1, keepdims=True)) / (0.25 * means.shape[1]))

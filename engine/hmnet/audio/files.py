@@ -54,7 +54,9 @@ def open_audio(source: AudioFile, *, channel: int | None = None, name: str | Non
         headerless = name.lower().endswith(".16k")
         options = _OPTIONS | _HEADERLESS_OPTIONS if headerless else _OPTIONS
         with _failure_named(name):
-            container = stack.enter_context(av.open(file, "r", "s16le" if headerless else None, options, metadata_errors="ignore"))
+            container = stack.enter_context(
+                av.open(file, "r", "s16le" if headerless else None, options, metadata_errors="ignore")
+            )
         if not container.streams.audio:
             raise InputError(f"{name} has no audio track")
         frames = _frames(container, name)
@@ -103,7 +105,7 @@ def _blocks(frames: Iterator[av.AudioFrame], first: av.AudioFrame) -> Iterator[F
         except ValueError:
             raise InputError("the audio changes its rate or its channels midway") from None
         for block in blocks:
-            yield np.frombuffer(block.planes[0], np.float32, block.samples * channels).reshape(-1, channels)
+            yield np.asarray(block.to_ndarray(), np.float32).reshape(-1, channels)
 
 
 def _mono(blocks: Iterator[Floats], channel: int | None, name: str) -> Iterator[Floats]:

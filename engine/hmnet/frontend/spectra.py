@@ -63,7 +63,7 @@ class Analysis(BaseModel):
         knee = 0.8 * nyquist * min(1, warp)
         edges = np.interp(edges, [0, knee, nyquist], [0, knee / warp, nyquist])
         triangles = [np.interp(hertz, edges[n : n + 3], [0, 2 / (edges[n + 2] - edges[n]), 0]) for n in range(count)]
-        return (np.array(triangles) * (1 if slaney else 100)).astype(np.float32)
+        return np.array(triangles, np.float32) * np.float32(1 if slaney else 100)
 
 
 @lru_cache

@@ -50,7 +50,9 @@ def parse_grammar(text: str, words: Words) -> list[Rule]:
     except lark.UnexpectedInput as error:
         found = text[error.pos_in_stream or 0 :].partition("\n")[0][:30]
         ended = getattr(error, "token", None) == ""
-        raise InputError(f"grammar, line {error.line}: unexpected {'end; is a ; missing?' if ended else repr(found)}") from None
+        raise InputError(
+            f"grammar, line {error.line}: unexpected {'end; is a ; missing?' if ended else repr(found)}"
+        ) from None
     return _Translator(words).translate(tree)
 
 
@@ -71,10 +73,12 @@ class _Translator:
         self._words, self._rules = words, [Rule("<NULL>", ())]
         self._defined, self._references, self._groups = {"<NULL>", "<VOID>"}, list[lark.Token](), 0
 
-    def translate(self, tree: lark.Tree[Any]) -> list[Rule]:
-        for statement in (child for child in tree.children if isinstance(child, lark.Tree)):
+    def translate(self, tree: Any) -> list[Rule]:
+        for statement in (child for child in tree.children if not isinstance(child, lark.Token)):
             if statement.data == "include":
-                raise InputError(f"grammar, line {statement.children[0].line}: imports are not followed; paste the rules in")
+                raise InputError(
+                    f"grammar, line {statement.children[0].line}: imports are not followed; paste the rules in"
+                )
             public, name, choice = statement.children
             if name in self._defined:
                 raise InputError(f"grammar, line {name.line}: {name} is defined twice")

@@ -68,7 +68,9 @@ class GrammarLanguage(Language):
     def expand(self, states: Iterable[int]) -> None:
         wanted = [state for state in dict.fromkeys(states) if self.own.states[state]["children"] == UNEXPANDED]
         steps = [self._parser.step(self._parses[state]) for state in wanted]
-        arcs = [[arc for word, parses in following.items() for arc in self._arcs(word, parses)] for following, _ in steps]
+        arcs = [
+            [arc for word, parses in following.items() for arc in self._arcs(word, parses)] for following, _ in steps
+        ]
         planted, nodes = plant(self._grammar.lexicon, pack_arcs(arcs), self._node_count)
         planted["final_cost"] = [whole.cost for _, whole in steps]
         all_states, all_nodes, stop = self.own.states, self.own.nodes, self._node_count + len(nodes)

@@ -31,7 +31,9 @@ class Rule(NamedTuple):
 def simplify(rules: Sequence[Rule]) -> list[Rule]:
     """Rewrite rules for the parser. Without empty rules, reducing never deepens a stack, so it always ends."""
     empties = _cheapest_derivations([rule for rule in rules if all(isinstance(s, str) for s in rule.symbols)])
-    rules = [variant for rule in _split_at_empties(rules, empties) for variant in _variants(rule, empties) if variant.symbols]
+    rules = [
+        variant for rule in _split_at_empties(rules, empties) for variant in _variants(rule, empties) if variant.symbols
+    ]
     finishing = _cheapest_derivations([Rule(rule.name, rule.symbols) for rule in rules])
     return [rule for rule in rules if all(isinstance(symbol, int) or symbol in finishing for symbol in rule.symbols)]
 
@@ -49,7 +51,9 @@ def _cheapest_derivations(rules: Sequence[Rule]) -> Derivations:
         cost, number = heapq.heappop(queue)
         name, items, _ = rules[number]
         if name not in found:
-            parts = ((item,) if isinstance(item, Tag) else found[item][1] if isinstance(item, str) else () for item in items)
+            parts = (
+                (item,) if isinstance(item, Tag) else found[item][1] if isinstance(item, str) else () for item in items
+            )
             found[name] = cost, tuple(tag for part in parts for tag in part)[:MAX_TAGS]
             for user in users[name]:
                 waiting[user].remove(name)
@@ -60,7 +64,7 @@ def _cheapest_derivations(rules: Sequence[Rule]) -> Derivations:
 
 
 def _split_at_empties(rules: Sequence[Rule], empties: Derivations) -> list[Rule]:
-    """Leave at most two optional symbols in a rule, since each doubles its variants. Adds the new names to `empties`."""
+    """Leave at most two optional symbols in a rule, since each doubles its variants. New names join `empties`."""
     split, numbers = [], count()
     for rule in rules:
         items: list[Symbol | Tag] = []
@@ -84,5 +88,7 @@ def _variants(rule: Rule, empties: Derivations) -> list[Rule]:
     for place, item in reversed(list(enumerate(rule.items))):
         if isinstance(item, str) and item in empties:
             cost, tags = empties[item]
-            variants += [Rule(rule.name, (*v.items[:place], *tags, *v.items[place + 1 :]), v.cost + cost) for v in variants]
+            variants += [
+                Rule(rule.name, (*v.items[:place], *tags, *v.items[place + 1 :]), v.cost + cost) for v in variants
+            ]
     return variants

@@ -21,7 +21,7 @@ def read_added_words(text: str, reader: Reader, writing: Writing) -> list[tuple[
     lines = text.removeprefix("\ufeff").splitlines()
     if len(lines) > MAX_WORDS:
         raise LimitError(f"there are {len(lines)} lines of added words; the limit is {MAX_WORDS}")
-    added, problems = [], []
+    added, problems = list[tuple[Entry, float]](), []
     for number, line in enumerate(lines, 1):
         try:
             added += _entries(_fields(line, writing), reader, writing)
@@ -51,7 +51,9 @@ def _entries(fields: list[str], reader: Reader, writing: Writing) -> Iterator[tu
     if not boost and _is_number(reading):
         reading, boost = "", reading
     if boost and not (_is_number(boost) and abs(float(boost)) <= MAX_BOOST):
-        raise InputError(f"the boost of {word[:40]!r} must be a number from -{MAX_BOOST} to {MAX_BOOST}, not {boost[:40]!r}")
+        raise InputError(
+            f"the boost of {word[:40]!r} must be a number from -{MAX_BOOST} to {MAX_BOOST}, not {boost[:40]!r}"
+        )
     word = unicodedata.normalize("NFC", word)
     sounds = [(reading, phones) for phones in writing.pronounce(reading)] if reading else [reader.sound(word)]
     for sound, phones in sounds:

@@ -125,7 +125,10 @@ def _plant(
                 place = count  # an insertion sort by cost
                 while place > first_child and nodes[place - 1].cost > cost:
                     nodes[place] = nodes[place - 1]
-                    spans[place - root, 0], spans[place - root, 1] = spans[place - root - 1, 0], spans[place - root - 1, 1]
+                    spans[place - root, 0], spans[place - root, 1] = (
+                        spans[place - root - 1, 0],
+                        spans[place - root - 1, 1],
+                    )
                     place -= 1
                 child = nodes[place]
                 child.cost, child.target, child.children = cost, arcs.targets[leaf_arcs[low]], 0

@@ -41,7 +41,9 @@ class Language:
 
     def final_cost(self, state: int) -> float:
         shared = len(self.shared.states)
-        return float(self.shared.states["final_cost"][state] if state < shared else self.own.states["final_cost"][state - shared])
+        return float(
+            self.shared.states["final_cost"][state] if state < shared else self.own.states["final_cost"][state - shared]
+        )
 
     def meaning(self, labels: Sequence[int]) -> tuple[str | None, list[str] | None]:
         """Return the rule that a sentence matches and its tags, if the language has such things."""
@@ -93,7 +95,8 @@ class Vocabulary:
         tolls, levels = np.zeros(len(targets), np.float32), np.ones(len(targets), np.int8)
         for order, nodes in enumerate(ngram.orders(), 2):
             suffixes, extended = ngram.suffixes[nodes], is_history[nodes]
-            targets[nodes] = np.where(extended, targets[nodes], targets[suffixes])
+            for _ in range(1 + (ngram.leaders is not None)):  # a class's leader, too, may have to back off
+                targets[nodes] = np.where(extended, targets[nodes], targets[suffixes])
             tolls[nodes] = np.where(extended, 0, ngram.backoffs[nodes] + tolls[suffixes])
             levels[nodes] = order
         starts = np.append(ngram.first_children[histories], np.int32(len(targets)))

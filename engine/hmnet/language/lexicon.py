@@ -89,14 +89,19 @@ class Lexicon:
         """Return the entries that are written this way, in either case."""
         keys, entries = self._index
         key = hash(text.casefold())
-        found = (self.entry(number, phone_set) for number in entries[keys.searchsorted(key) : keys.searchsorted(key, "right")])
+        found = (
+            self.entry(number, phone_set)
+            for number in entries[keys.searchsorted(key) : keys.searchsorted(key, "right")]
+        )
         return [entry for entry in found if entry.term.text.casefold() == text.casefold()]
 
     @cached_property
     def _index(self) -> tuple[Records, Records]:
         """Hashes of the entries' texts, sorted, and the entries in that order: a tenth of the size of a dict."""
         lines, starts = self.lines.tobytes(), self.line_starts[:-1].tolist()
-        keys = np.array([hash(lines[start : lines.index(b"\t", start)].decode().casefold()) for start in starts])[self.entry_terms]
+        keys = np.array([hash(lines[start : lines.index(b"\t", start)].decode().casefold()) for start in starts])[
+            self.entry_terms
+        ]
         order = np.argsort(keys, kind="stable")
         return keys[order], order
 

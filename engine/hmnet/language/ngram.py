@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -21,6 +22,7 @@ class Ngram:
     words: Ints
     costs: Floats  # -log P(word | parent)
     backoffs: Floats  # -log of the back-off weight, when the node is a history
+    leaders: Ints | None = None  # in a class bigram, the word of each word's class that stands for it as a history
 
     @cached_property
     def first_children(self) -> Ints:
@@ -32,6 +34,9 @@ class Ngram:
         """For each node, the longest shorter n-gram that it ends with."""
         suffixes = np.zeros(len(self.parents), np.int32)
         _link_suffixes(self.first_children, self.parents, self.words, suffixes)
+        if self.leaders is not None:
+            words = np.arange(len(self.leaders))
+            suffixes[1 + words] = np.where(self.leaders == words, 0, 1 + self.leaders)
         return suffixes
 
     def orders(self) -> list[slice]:
@@ -39,7 +44,7 @@ class Ngram:
         bounds = [1]
         while bounds[-1] < len(self.parents):
             bounds.append(int(self.first_children[bounds[-1]]))
-        return [slice(start, stop) for start, stop in zip(bounds, bounds[1:], strict=False)]
+        return [slice(start, stop) for start, stop in pairwise(bounds)]
 
     def follow(self, histories: Ints, words: Ints) -> tuple[Doubles, Ints]:
         """Return the cost of each word after its history, and the node that it leads to."""
@@ -54,7 +59,7 @@ class Ngram:
             "word_steps": np.diff(self.words, prepend=np.int32(0)),
             "costs": np.rint(self.costs * _STEPS_PER_NAT).astype(np.int16),
             "backoffs": np.rint(self.backoffs * _STEPS_PER_NAT).astype(np.int16),
-        }
+        } | ({} if self.leaders is None else {"leaders": self.leaders})
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, term_count: int) -> Self:
@@ -67,8 +72,11 @@ class Ngram:
         parents = np.concatenate([np.full(1, -1, np.int32), np.repeat(nodes, counts)])
         if (parents >= nodes).any():
             raise ValueError("the n-gram is not a tree")
-        costs, backoffs = (arrays[name].astype(np.float32) / _STEPS_PER_NAT for name in ("costs", "backoffs"))
-        return cls(parents, words, costs, backoffs)
+        costs, backoffs = (np.divide(arrays[name], _STEPS_PER_NAT, dtype=np.float32) for name in ("costs", "backoffs"))
+        leaders = arrays["leaders"].astype(np.int32).reshape(counts[0]) if "leaders" in arrays else None
+        if leaders is not None and not (within(leaders, 0, len(leaders)) and (leaders[leaders] == leaders).all()):
+            raise ValueError("the n-gram's classes disagree")
+        return cls(parents, words, costs, backoffs, leaders)
 
 
 @bare_kernel

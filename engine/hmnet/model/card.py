@@ -69,4 +69,4 @@ class Card(Strict):
 
     @property
     def version(self) -> str:
-        return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:6]
+        return hashlib.sha256(self.model_dump_json(exclude={"name"}).encode()).hexdigest()[:6]

@@ -18,25 +18,35 @@ from hmnet.language.language import Vocabulary
 from hmnet.model.card import Card, Gaussians
 from hmnet.model.model import Model
 from hmnet.model.store import BUNDLED, CARD_FILE, SHARED_FOLDER, file_name
+from hmnet.options import Unit
 
 _vocabularies: WeakValueDictionary[tuple[str, int], Vocabulary] = WeakValueDictionary()
 
 
 def read_card(folder: Path) -> Card:
     with _damage_reported(folder):
-        return Card.model_validate_json((folder / CARD_FILE).read_text("utf-8-sig"))
+        card = Card.model_validate_json((folder / CARD_FILE).read_text("utf-8-sig"))
+    return card.model_copy(update={"name": folder.absolute().name})  # a copied model goes by its new name
 
 
 def load_model(folder: Path, *, download: bool = False) -> Model:
     card = read_card(folder)
+    vocabularies = {unit: load_vocabulary(folder, card, unit) for unit in card.units}
     with _damage_reported(folder):
-        vocabularies = {}
-        for unit in card.units:
-            key = (card.files[unit], len(card.phones))
-            vocabulary = _vocabularies.get(key) or Vocabulary.from_arrays(read_arrays(folder, unit, key[0]), key[1])
-            vocabularies[unit] = _vocabularies[key] = vocabulary
-        front_end, hmnet, scorer = acoustic_parts(card, read_arrays(folder, "acoustic", card.files["acoustic"]), download)
+        front_end, hmnet, scorer = acoustic_parts(
+            card, read_arrays(folder, "acoustic", card.files["acoustic"]), download
+        )
     return Model(card, front_end, hmnet, scorer, vocabularies)
+
+
+def load_vocabulary(folder: Path, card: Card, unit: Unit) -> Vocabulary:
+    """Models that share a vocabulary's file share its memory too."""
+    with _damage_reported(folder):
+        key = (card.files[unit], len(card.phones))
+        _vocabularies[key] = vocabulary = _vocabularies.get(key) or Vocabulary.from_arrays(
+            read_arrays(folder, unit, key[0]), key[1]
+        )
+    return vocabulary
 
 
 def read_arrays(folder: Path, part: str, checksum: str) -> Arrays:
@@ -52,13 +62,17 @@ def acoustic_parts(card: Card, arrays: Arrays, download: bool = False) -> tuple[
     front_end = FrontEnd.from_arrays(arrays, card.analysis, card.mean)
     hmnet = HMnet.from_arrays(arrays, len(card.phones))
     if isinstance(card.scorer, Gaussians):
-        return front_end, hmnet, GaussianScorer.from_arrays(arrays, len(card.voices), hmnet.state_count, front_end.dimension)
+        return (
+            front_end,
+            hmnet,
+            GaussianScorer.from_arrays(arrays, len(card.voices), hmnet.state_count, front_end.dimension),
+        )
 
     from hmnet.acoustic.network import NetworkScorer  # only these models pay for importing ONNX Runtime
     from hmnet.model.pretrained import whole_weights
 
     scorer = NetworkScorer(card.scorer.shape, whole_weights(card.name, card.scorer, arrays, download))
-    if scorer.state_count != hmnet.state_count * len(card.voices):
+    if scorer.output_count != hmnet.state_count * len(card.voices):
         raise ValueError("the network's outputs do not fit the HMnet")
     return front_end, hmnet, scorer
 

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from hmnet.acoustic.network_weights import apply_updates, fingerprint, read_whisper
+from hmnet.acoustic.network_weights import compress, fingerprint, read_whisper
 from hmnet.arrays import Arrays
 from hmnet.errors import ModelError
 from hmnet.model.card import Network
@@ -41,4 +41,4 @@ def whole_weights(name: str, network: Network, weights: Arrays, download: bool) 
     pretrained = read_whisper(path, network.shape.layers)
     if fingerprint(pretrained) != network.pretrained.fingerprint:
         raise ModelError(f"{name} was trained on other weights than those found for {network.pretrained.repository}")
-    return apply_updates(weights, pretrained)
+    return compress(pretrained) | weights

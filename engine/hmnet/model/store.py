@@ -32,7 +32,9 @@ class Store:
     def folders(self) -> dict[str, Path]:
         """Return every model's folder by its name."""
         cards = (card for root in (BUNDLED, self.folder) for card in root.glob(f"*/{CARD_FILE}"))
-        return dict(sorted({c.parent.name: c.parent for c in cards if re.fullmatch(NAME_PATTERN, c.parent.name)}.items()))
+        return dict(
+            sorted({c.parent.name: c.parent for c in cards if re.fullmatch(NAME_PATTERN, c.parent.name)}.items())
+        )
 
     def find(self, name: str) -> Path:
         """Return the folder of a name. Paths are never followed, so the name may come from a request."""

@@ -3,6 +3,7 @@
 Hash tables need no clearing: a slot is in use only while the live record that it names points back at it.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -116,7 +117,9 @@ def _enter_phones(
                     continue
                 if inside:
                     place = child.spelling + depth
-                    phone = shared.phones[place] if place < len(shared.phones) else own.phones[place - len(shared.phones)]
+                    phone = (
+                        shared.phones[place] if place < len(shared.phones) else own.phones[place - len(shared.phones)]
+                    )
             path = moves[context, phone, 0]
             if path != NO_PATH:
                 total = cost + ahead + head.scale * (peak - row[paths[path].column[0]])
@@ -180,10 +183,10 @@ def _width(work: Workspace, best: Cost) -> Cost:
             if place < len(histogram):
                 histogram[int(place)] += 1
         kept = 0
-        for place in range(len(histogram)):
-            kept += histogram[place]
+        for bins in range(len(histogram)):
+            kept += histogram[bins]
             if kept > head.max_active:
-                return step * Cost(max(place, 1))
+                return step * Cost(bins if bins else 1)
     return width
 
 
@@ -209,6 +212,9 @@ def _prune(work: Workspace, paths: Records, best: Cost) -> None:
             cost = min(cost, left)
         instance.cost[EXIT] = NEVER
         if cost <= best + width:
+            if head.duration_weight:
+                stretch = Cost(math.log(head.frame - work.marks[trail].frame)) - path.log_frames
+                cost += head.duration_weight * path.strictness * stretch * stretch
             instance.cost[EXIT] = cost
             instance.trail[EXIT] = _mark(work, PHONE, trail, instance.path, cost - instance.ahead)
     head.instances = kept
@@ -246,7 +252,18 @@ def _end_words(work: Workspace, shared: Forest, own: Forest, limit: Cost) -> Non
             if total > limit:
                 break
             if word.depth == node.depth:
-                _arrive(work, shared, own, word.target, context, total, trail, WORD, word.spelling, word.cost + head.word_cost)
+                _arrive(
+                    work,
+                    shared,
+                    own,
+                    word.target,
+                    context,
+                    total,
+                    trail,
+                    WORD,
+                    word.spelling,
+                    word.cost + head.word_cost,
+                )
     _join(work, shared, own, first_arrival, limit)
 
 
@@ -279,7 +296,13 @@ def _arrive(
         slots[slot] = head.boundaries
         head.boundaries += 1
         boundary = work.boundaries[slots[slot]]
-        boundary.state, boundary.context, boundary.slot, boundary.cost, boundary.may_pause = state, context, slot, NEVER, 0
+        boundary.state, boundary.context, boundary.slot, boundary.cost, boundary.may_pause = (
+            state,
+            context,
+            slot,
+            NEVER,
+            0,
+        )
         boundary.level = state_of(shared, own, state).level
         head.unexpanded |= state_of(shared, own, state).children == UNEXPANDED
     arrival = _mark(work, kind, trail, label, cost)
@@ -303,7 +326,18 @@ def _join(work: Workspace, shared: Forest, own: Forest, first_arrival: int, limi
                 state = state_of(shared, own, boundary.state)
                 cost = boundary.cost + state.backoff_cost
                 if 0 <= state.backoff < len(shared.states) + len(own.states) and cost <= limit:
-                    _arrive(work, shared, own, state.backoff, boundary.context, cost, boundary.trail, BACKOFF, 0, state.backoff_cost)
+                    _arrive(
+                        work,
+                        shared,
+                        own,
+                        state.backoff,
+                        boundary.context,
+                        cost,
+                        boundary.trail,
+                        BACKOFF,
+                        0,
+                        state.backoff_cost,
+                    )
     for arrival in range(first_arrival, head.marks):
         if work.marks[arrival].kind >= WORD:
             work.marks[arrival].join = work.boundaries[work.marks[arrival].join].trail

@@ -25,7 +25,9 @@ def misfit(steps: Sequence[Step]) -> float:
     cost, frames = sum(sum(step.costs) for step in spoken), sum(step.frames[-1] - step.frames[0] for step in spoken)
     if not frames:
         return 0
-    hidden = (step.costs[0] - cost / frames * (step.frames[1] - step.frames[0]) for step in steps if step.label == NO_WORD)
+    hidden = (
+        step.costs[0] - cost / frames * (step.frames[1] - step.frames[0]) for step in steps if step.label == NO_WORD
+    )
     return (cost + sum(max(excess, 0) for excess in hidden)) / sum(len(step.costs) for step in spoken)
 
 

@@ -85,7 +85,7 @@ class Decoder:
         return bool(np.isfinite(self._ends()[1]).any())
 
     def _ends(self) -> tuple[Ints, Floats, Floats]:
-        """Return the joins at which a path could stop now, what each would cost in all, and the part due for stopping."""
+        """Return the joins at which a path could stop now, their total costs, and the part of those for stopping."""
         ends = self._work.boundaries[: self._head["boundaries"]]
         ends = ends[self.graph.final[ends["context"]] & (ends["may_pause"] > 0)]
         final_costs = np.array([self.language.final_cost(state) for state in ends["state"].tolist()], np.float32)

@@ -14,7 +14,13 @@ from hmnet.arrays import Flags, Ints, Records
 
 # Costs of arriving at each position by staying, stepping or skipping, and of leaving the path from it.
 PATH = np.dtype(
-    [("length", "i4"), ("column", "i4", MAX_PATH), *((move, "f4", MAX_PATH) for move in ("stay", "step", "skip", "leave"))],
+    [
+        ("length", "i4"),
+        ("log_frames", "f4"),  # its phone's usual duration
+        ("strictness", "f4"),  # the cost of a unit squared distance from that
+        ("column", "i4", MAX_PATH),
+        *((move, "f4", MAX_PATH) for move in ("stay", "step", "skip", "leave")),
+    ],
     align=True,
 )
 NO_PATH = -1
@@ -39,7 +45,9 @@ def build_graph(hmnet: HMnet, voice_count: int, acoustic_scale: float) -> Graph:
     paths, voices = _paths(hmnet, acoustic_scale), np.arange(voice_count, dtype=np.int32)
     all_paths = np.tile(paths, voice_count)
     all_paths["column"] += np.repeat(voices * hmnet.state_count, len(paths))[:, None]
-    all_moves = np.concatenate([np.where(moves < 0, moves, moves + np.array([len(paths), len(moves)]) * v) for v in voices])
+    all_moves = np.concatenate(
+        [np.where(moves < 0, moves, moves + np.array([len(paths), len(moves)]) * v) for v in voices]
+    )
     starts = start + voices * np.int32(len(moves))
     pause = int(hmnet.triphones[0, 0, 0])
     return Graph(all_paths, all_moves.astype(np.int32), np.tile(final, voice_count), starts, pause, delay)
@@ -49,6 +57,12 @@ def _paths(hmnet: HMnet, acoustic_scale: float) -> Records:
     paths, used = np.zeros(len(hmnet.paths), PATH), hmnet.paths >= 0
     paths["length"], paths["column"] = used.sum(1), np.maximum(hmnet.paths, 0)
     costs = np.where(used[..., None], -acoustic_scale * hmnet.transitions[hmnet.paths], np.inf)
+    if hmnet.durations is not None:
+        centres = hmnet.triphones[:, 1:].transpose(0, 2, 1)  # a pause may last any time
+        paths["log_frames"][centres], paths["strictness"][centres] = (
+            hmnet.durations[1:, 0],
+            0.5 / hmnet.durations[1:, 1] ** 2,
+        )
     paths["stay"] = costs[..., STAY]
     paths["step"][:, 1:], paths["skip"][:, 2:] = costs[:, :-1, STEP], costs[:, :-2, SKIP]
     to_end = paths["length"][:, None] - np.arange(MAX_PATH)
@@ -66,7 +80,9 @@ def _triphone_moves(triphones: Ints) -> tuple[Ints, Flags, int]:
     """A context is the phone that waits to be played, with its left neighbour as far as that matters."""
     phones = len(triphones)
     waiting = np.broadcast_to(np.arange(phones)[None, :, None], (phones, phones, 1))
-    rows, inverse = np.unique(np.concatenate([waiting, triphones], 2).reshape(phones**2, -1), axis=0, return_inverse=True)
+    rows, inverse = np.unique(
+        np.concatenate([waiting, triphones], 2).reshape(phones**2, -1), axis=0, return_inverse=True
+    )
     contexts = inverse.reshape(phones, phones)
     start, end = int(contexts[0, 0]), len(rows)
     moves = np.full((end + 1, phones, 2), NO_PATH, np.int32)

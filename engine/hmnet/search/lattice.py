@@ -106,7 +106,7 @@ class Lattice:
             leaving[source].append((target, label, cost))
             remaining[source] = min(remaining[source], cost + remaining[target])
         queue: list[tuple[float, int, float, tuple[int, ...]]] = [(remaining[0], 0, 0.0, ())]
-        seen, texts = set(), set()
+        seen, texts = set[tuple[int, tuple[int, ...]]](), set[str]()
         while queue and len(seen) < _MAX_EXPANSIONS:
             _, node, cost, labels = heapq.heappop(queue)
             if (node, labels) in seen:
@@ -141,7 +141,13 @@ def _arcs(marks: Records, ends: Ints, final_costs: Floats, frames: int, delay: i
             arc.start = marks[first if delay or source < 0 else source].frame
     for end in range(len(ends)):
         arc, count = arcs[count], count + 1
-        arc.source, arc.target, arc.label, arc.mark, arc.start = nodes[ends[end]], node_count, NO_WORD, len(marks), frames
+        arc.source, arc.target, arc.label, arc.mark, arc.start = (
+            nodes[ends[end]],
+            node_count,
+            NO_WORD,
+            len(marks),
+            frames,
+        )
         arc.cost = arc.language_cost = final_costs[end]
     return arcs[:count]
 

@@ -11,6 +11,7 @@ class SearchSettings(BaseModel):
     lm_weight: float = Field(12, gt=0)
     word_cost: float = 0
     pause_cost: float = Field(1, ge=0)
+    duration_weight: float = Field(0, ge=0)  # of each phone's log-normal duration, paid as it ends
     beam: float = Field(11, gt=0)
     word_beam: float = Field(8, gt=0)
     lattice_beam: float = Field(5, ge=0)

@@ -9,7 +9,11 @@ from hmnet.search.settings import SearchSettings
 
 
 def write_slf(
-    lattice: Lattice, name: str, text_of: Callable[[int], str], time_of: Callable[[int], float], settings: SearchSettings
+    lattice: Lattice,
+    name: str,
+    text_of: Callable[[int], str],
+    time_of: Callable[[int], float],
+    settings: SearchSettings,
 ) -> str:
     """Words are on links. Acoustic scores count from the best state of each frame, which shifts all paths alike."""
     arcs, posteriors = lattice.arcs, lattice.posteriors()
@@ -26,7 +30,9 @@ def write_slf(
     lines += [f"I={node} t={time_of(frame):.2f}" for node, frame in enumerate(frames.tolist())]
     for number, (source, target, label, _, _, cost, language_cost) in enumerate(rows):
         word = "!NULL" if label == NO_WORD else _quote(text_of(label))
-        scores = f"a={(language_cost - cost) * settings.lm_weight:.2f} l={-language_cost:.3f} p={posteriors[number]:.4g}"
+        scores = (
+            f"a={(language_cost - cost) * settings.lm_weight:.2f} l={-language_cost:.3f} p={posteriors[number]:.4g}"
+        )
         lines.append(f"J={number} S={source} E={target} W={word} {scores}")
     return "\n".join(lines) + "\n"
 

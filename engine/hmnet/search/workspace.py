@@ -26,7 +26,8 @@ INSTANCE = np.dtype(
 )
 # Where the words that end in this frame meet.
 BOUNDARY = np.dtype(
-    [("cost", "f4"), *((name, "i4") for name in ("trail", "state", "context", "level", "may_pause", "slot"))], align=True
+    [("cost", "f4"), *((name, "i4") for name in ("trail", "state", "context", "level", "may_pause", "slot"))],
+    align=True,
 )
 
 # The trail is what tokens leave behind, oldest first: a mark for each phone, then one for arriving at a boundary by a
@@ -47,7 +48,10 @@ MARK = np.dtype(
 HEAD = np.dtype(
     [
         *((name, "i4") for name in ("frame", "instances", "boundaries", "marks", "unexpanded", "max_active")),
-        *((name, "f4") for name in ("scale", "word_cost", "pause_cost", "beam", "word_beam", "narrowed_beam")),
+        *(
+            (name, "f4")
+            for name in ("scale", "word_cost", "pause_cost", "duration_weight", "beam", "word_beam", "narrowed_beam")
+        ),
     ],
     align=True,
 )
@@ -66,7 +70,7 @@ class Workspace(NamedTuple):
 def allocate(settings: SearchSettings) -> Workspace:
     head = np.zeros(1, HEAD)
     head["scale"] = 1 / settings.lm_weight
-    for name in ("word_cost", "pause_cost", "beam", "word_beam", "max_active"):
+    for name in ("word_cost", "pause_cost", "duration_weight", "beam", "word_beam", "max_active"):
         head[name] = getattr(settings, name)
     instances, boundaries = 3 * settings.max_active + 64, settings.max_active // 2 + 32
     return Workspace(

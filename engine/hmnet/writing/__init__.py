@@ -5,6 +5,8 @@ import re
 from hmnet.writing.base import Writing
 from hmnet.writing.japanese import Japanese
 
+__all__ = ["Writing", "guess_language", "writing_for"]
+
 
 def writing_for(language: str) -> Writing:
     """Return the conventions of a language, given its ISO 639 code."""

@@ -17,9 +17,12 @@ _CLAUSE = re.compile(r"[^。！？!?\n\0]{1,200}(?:、|(?=[。！？!?\n\0])|$)|
 # Only these: Open JTalk also calls あの and その fillers, and leaving those out would lose meaning.
 _FILLER = re.compile("(えー*っ?と|ええっ?と)ー*|えー+|あのー+|そのー+|うーん+と?|んー+と?")
 _QUESTION = re.compile("(です|ます|ません|でした|ました|でしょう|ましょう|だろう)か$")
-_STATEMENT = re.compile("(です|ます|ません|でした|ました|でしょう|ましょう|ください|である|であった|であろう)(よ|ね|よね)?$")
+_STATEMENT = re.compile(
+    "(です|ます|ません|でした|ました|でしょう|ましょう|ください|である|であった|であろう)(よ|ね|よね)?$"
+)
 _IPA = {
-    "u": "ɯ", "g": "ɡ", "r": "ɾ", "sh": "ɕ", "ch": "tɕ", "zh": "dʑ", "ng": "ɴ", "q": "ʔ", "h i": "ç", "h j": "ç", "h u": "ɸ",
+    "u": "ɯ", "g": "ɡ", "r": "ɾ", "sh": "ɕ", "ch": "tɕ", "zh": "dʑ", "ng": "ɴ", "q": "ʔ",
+    "h i": "ç", "h j": "ç", "h u": "ɸ",
 }  # fmt: skip
 _MORA_ENDS = {label for phone in (*kana.VOWELS, "ng", "q") for label in (phone, _IPA.get(phone, phone))}
 _LONGEST_KANA_WORD = 6
@@ -53,8 +56,12 @@ class Japanese(Writing):
             pieces = [run] if len(run) <= _LONGEST_KANA_WORD else re.findall(_SYLLABLE, run)
             for piece in pieces:
                 reading = self.tidy_reading(piece)
-                readings = dict.fromkeys([reading, re.sub("ハ$", "ワ", reading), re.sub("ヘ$", "エ", reading)])  # particles
-                words.append([Entry(Term(piece, reading), phones) for each in readings for phones in self.pronounce(each)])
+                readings = dict.fromkeys(
+                    [reading, re.sub("ハ$", "ワ", reading), re.sub("ヘ$", "エ", reading)]
+                )  # particles
+                words.append(
+                    [Entry(Term(piece, reading), phones) for each in readings for phones in self.pronounce(each)]
+                )
         return words
 
     def tidy_reading(self, reading: str) -> str:
@@ -94,7 +101,9 @@ class Japanese(Writing):
         return "？" if _QUESTION.search(text) else "。" if _STATEMENT.search(text) else ""
 
     def ipa(self, phones: Sequence[str]) -> list[str]:
-        return [_IPA.get(f"{phone} {after}", _IPA.get(phone, phone)) for phone, after in zip_longest(phones, phones[1:])]
+        return [
+            _IPA.get(f"{phone} {after}", _IPA.get(phone, phone)) for phone, after in zip_longest(phones, phones[1:])
+        ]
 
     def syllables(self, phones: Sequence[Phone]) -> list[Phone]:
         ends = [n + 1 for n, phone in enumerate(phones) if phone.text in _MORA_ENDS or n + 1 == len(phones)]

@@ -4,14 +4,17 @@ import csv
 import io
 import math
 import re
+import sys
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from hmnet.arrays import Floats
-from hmnet.audio.files import read_audio
+from hmnet.audio.files import open_audio
 from hmnet.errors import InputError
 from hmnet.textfile import read_text
 
@@ -33,9 +36,16 @@ class Utterance:
     end: float | None = None
     origin: str = ""  # the manifest and line, for messages
 
-    def samples(self) -> tuple[Floats, int]:
-        samples, rate = read_audio(self.audio)
-        return samples[round(self.start * rate) : None if self.end is None else round(self.end * rate)], rate
+    def samples(self, channel: int | None = None) -> tuple[Floats, int]:
+        with open_audio(self.audio, channel=channel) as recording:
+            rate, pieces, place = recording.sample_rate, [np.empty(0, np.float32)], 0
+            start, stop = round(self.start * rate), sys.maxsize if self.end is None else round(self.end * rate)
+            for block in recording.blocks:
+                if place + len(block) > start:
+                    pieces.append(block[max(start - place, 0) : stop - place])
+                if (place := place + len(block)) >= stop:
+                    break
+        return np.concatenate(pieces), rate
 
 
 def read_manifest(path: Path, *, transcribed: bool = True) -> list[Utterance]:
@@ -66,7 +76,9 @@ def _rows(path: Path, transcribed: bool) -> Iterator[tuple[int, dict[str, str]]]
     # In tab-separated transcripts quotes are literal, and need not balance.
     quoted = delimiter != "\t" or '"' in header[0]
     table = io.StringIO(text[header.start() :])
-    reader = csv.reader(table, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE, strict=True)
+    reader = csv.reader(
+        table, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE, strict=True
+    )
     lines_above = text.count("\n", 0, header.start())
     try:
         names = [name.strip().lower() for name in next(reader)]

@@ -17,5 +17,5 @@ def background(length: int, random: np.random.Generator) -> Floats:
 
 def add_noise(samples: Floats, noise: Floats, snr: float) -> Floats:
     """Add noise at a ratio in decibels, with both powers taken over the whole recording."""
-    gain = np.sqrt((samples @ samples) / max(noise @ noise, 1e-12)) * 10 ** (-snr / 20)
+    gain = np.sqrt(float(samples @ samples) / max(float(noise @ noise), 1e-12)) * 10 ** (-snr / 20)
     return np.asarray(samples + np.float32(gain) * noise, np.float32)

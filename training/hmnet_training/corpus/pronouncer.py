@@ -49,5 +49,7 @@ def _divide(phones: Phones, words: Sequence[Phones]) -> list[Phones]:
         cuts.update(block.b + n for n in range(block.size + 1) if block.a + n in word_ends)
     if not words:
         cuts.update(range(len(phones)))
-    pieces = (phones[n : min(n + MAX_WORD_PHONES, b)] for a, b in pairwise(sorted(cuts)) for n in range(a, b, MAX_WORD_PHONES))
+    pieces = (
+        phones[n : min(n + MAX_WORD_PHONES, b)] for a, b in pairwise(sorted(cuts)) for n in range(a, b, MAX_WORD_PHONES)
+    )
     return [piece for piece in pieces if piece != (PAUSE,)]

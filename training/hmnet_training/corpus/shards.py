@@ -74,4 +74,8 @@ def _prepare_shard(
         except InputError as error:
             problems.append(f"{utterance.origin}: {error}")
     save(clips, hand[1])
-    return {p for clip in clips for variants in clip.words for entry in variants for p in entry.phones}, seconds, problems
+    return (
+        {p for clip in clips for variants in clip.words for entry in variants for p in entry.phones},
+        seconds,
+        problems,
+    )

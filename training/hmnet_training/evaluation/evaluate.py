@@ -4,7 +4,6 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, NamedTuple
 
 import joblib
@@ -87,15 +86,15 @@ def evaluate(
     """Times cover recognition alone: not loading, decoding files or writing lattices out."""
     writing = recognizer.model.writing
     units_of = writing.scoring_units if unit == "words" else str.split
-    recognize = partial(recognizer.recognize, sample_rate=SAMPLE_RATE, unit=unit, **options)
+    options |= {"sample_rate": SAMPLE_RATE, "unit": unit}
 
     def score(trial: Trial | Utterance) -> Outcome:
         utterance, samples = trial if isinstance(trial, Trial) else load_trial(trial)
         reference, started = reference_units(utterance, unit, writing), time.thread_time()
-        result, least = recognize(samples), None
+        result, least = recognizer.recognize(samples, **options), None
         seconds = time.thread_time() - started
         if lattices:
-            slf = [segment.lattice or "" for segment in recognize(samples, lattice=True).segments]
+            slf = [segment.lattice or "" for segment in recognizer.recognize(samples, lattice=True, **options).segments]
             least = least_lattice_errors(reference, slf, units_of)
         return Outcome(utterance, result, reference, count_errors(reference, units_of(result.text)), least, seconds)
 

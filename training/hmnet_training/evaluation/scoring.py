@@ -27,7 +27,9 @@ def count_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> Errors:
     return Errors(len(reference), edits["replace"], edits["delete"], edits["insert"])
 
 
-def least_lattice_errors(reference: Sequence[str], lattices: Sequence[str], units_of: Callable[[str], list[str]]) -> int:
+def least_lattice_errors(
+    reference: Sequence[str], lattices: Sequence[str], units_of: Callable[[str], list[str]]
+) -> int:
     """Return the fewest errors of any path through SLF lattices, one after another: the report's network accuracy."""
     places, wanted = np.arange(len(reference) + 1), np.array(reference, str)
     errors = places  # for each length of the reference's beginning

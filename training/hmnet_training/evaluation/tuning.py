@@ -117,7 +117,7 @@ def words_right(reference: Sequence[str], words: Sequence[Sequence[str]]) -> lis
 def _fit_confidence(model: Model, unit: Unit, dev: Sequence[Trial]) -> tuple[float, ...]:
     task = Task(model, Options(unit=unit))
     units_of = model.writing.scoring_units if unit == "words" else str.split
-    rows, right = [], []
+    rows, right = list[Sequence[float]](), []
     for trial in dev:
         lattice = _search(task, trial)
         steps = [step for step in lattice.best_path() if step.label != NO_WORD]

@@ -49,27 +49,34 @@ def _align_shard(shard: Shard, model: GaussianModel) -> tuple[Records, list[str]
     decoders = [Decoder(graph, takes[0].transcript, settings, [0]) for settings in (_NARROW, _WIDE)]
     aligned, dropped = [], []
     for take in takes:
-        scores = _score_own_states(statics, take, model) if take.stop > take.start else None
-        for decoder in decoders if scores is not None else ():
-            decoder.language = take.transcript
-            decoder.restart()
-            decoder.advance(scores)
-            if (lattice := decoder.finish()).complete:
-                phones, frames, cost = [0] * graph.delay, [0] * graph.delay, 0.0
-                for step in lattice.best_path():
-                    word = take.transcript.own.phones[step.label :] if step.label != NO_WORD else np.zeros(1, int)
-                    phones += word[: len(step.costs)].tolist()
-                    frames += step.frames[:-1]
-                    cost += sum(step.costs)
-                aligned.append((take, _labels(take, phones, [*frames, len(scores)]), cost / len(scores)))
-                break
+        if found := take.stop > take.start and _align_take(take, _score_own_states(statics, take, model), decoders):
+            aligned.append((take, *found))
         else:
             dropped.append(f"{take.name}: no path through the transcript fits the audio")
-    costs = np.repeat([cost for *_, cost in aligned], [take.stop - take.start for take, *_ in aligned]) if aligned else 0
+    costs = (
+        np.repeat([cost for *_, cost in aligned], [take.stop - take.start for take, *_ in aligned]) if aligned else 0
+    )
     lower, upper = np.percentile(costs, [25, 75])
     worst = upper + _FENCE * (upper - lower)
     dropped += [f"{take.name}: the transcript fits the audio badly" for take, _, cost in aligned if cost > worst]
     return np.concatenate([np.empty(0, LABEL), *(labels for _, labels, cost in aligned if cost <= worst)]), dropped
+
+
+def _align_take(take: Take, scores: Floats, decoders: Sequence[Decoder]) -> tuple[Records, float] | None:
+    """Return the labels and the cost per frame from the first decoder that reaches the end of the transcript."""
+    for decoder in decoders:
+        decoder.language = take.transcript
+        decoder.restart()
+        decoder.advance(scores)
+        if (lattice := decoder.finish()).complete:
+            phones, frames, cost = [0] * lattice.delay, [0] * lattice.delay, 0.0  # a delayed search opens with a pause
+            for step in lattice.best_path():
+                word = take.transcript.own.phones[step.label :] if step.label != NO_WORD else np.zeros(1, int)
+                phones += word[: len(step.costs)].tolist()
+                frames += step.frames[:-1]
+                cost += sum(step.costs)
+            return _labels(take, phones, [*frames, len(scores)]), cost / len(scores)
+    return None
 
 
 def _score_own_states(statics: Floats, take: Take, model: GaussianModel) -> Floats:

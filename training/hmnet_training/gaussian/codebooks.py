@@ -26,12 +26,22 @@ def frame_states(shard: Shard, model: GaussianModel) -> Iterator[tuple[Floats, I
         frames = np.flatnonzero(places >= 0)
         owners = np.searchsorted(labels["start"], frames, "right") - 1
         states = label_states(model.hmnet, labels)[owners, places[frames]]
-        yield expanded[frames, : len(model.transform)], frames + shard.labels["start"][done], states, labels["weight"][owners]
+        yield (
+            expanded[frames, : len(model.transform)],
+            frames + shard.labels["start"][done],
+            states,
+            labels["weight"][owners],
+        )
         done += len(labels)
 
 
 def start_mixtures(
-    shards: Sequence[Shard], model: GaussianModel, mixtures: float, exponent: float, pause_mixtures: int, smoothing: float
+    shards: Sequence[Shard],
+    model: GaussianModel,
+    mixtures: float,
+    exponent: float,
+    pause_mixtures: int,
+    smoothing: float,
 ) -> GaussianModel:
     """Give each state a number of Gaussians that follows its frames, placed by k-means on a sample of them."""
     counts = np.add.reduceat(gather(shards, model).moments[0, :, -1], model.mixtures.offsets[:-1]) + 1
@@ -42,7 +52,9 @@ def start_mixtures(
 
     samples = list(each(_sample, shards, model, _SAMPLE_PER_GAUSSIAN * sizes / counts))
     features, states = (np.concatenate(parts) for parts in zip(*samples, strict=True))
-    by_state = np.split(features[np.argsort(states, kind="stable")], np.cumsum(np.bincount(states, minlength=len(sizes)))[:-1])
+    by_state = np.split(
+        features[np.argsort(states, kind="stable")], np.cumsum(np.bincount(states, minlength=len(sizes)))[:-1]
+    )
     moments = np.concatenate([_quantize(frames, size) for frames, size in zip(by_state, sizes, strict=True)])
     return GaussianModel(model.transform, model.hmnet, fit_mixtures(moments, offsets_of(sizes), smoothing))
 
@@ -67,4 +79,4 @@ def _quantize(frames: Floats, size: int) -> Doubles:
         centres = members @ scaled / np.maximum(members.sum(axis=1, keepdims=True), 1)
         nearest = (scaled @ centres.T - 0.5 * (centres**2).sum(axis=1)).argmax(axis=1)
         members = (nearest == np.arange(size)[:, None]).astype(np.float32)
-    return members.astype(np.float64) @ expand(frames)
+    return np.asarray(members.astype(np.float64) @ expand(frames))

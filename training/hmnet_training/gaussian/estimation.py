@@ -51,7 +51,9 @@ def fit_mixtures(moments: Doubles, offsets: Ints, smoothing: float) -> Mixtures:
     """Fit each Gaussian, with its variance drawn towards that within its state's Gaussians on the whole."""
     states = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
     overall_mean, overall_variance = mean_and_variance(moments.sum(axis=0))
-    moments = moments + 1e-3 * np.concatenate([overall_mean, overall_variance + overall_mean**2, [1]])  # for empty states
+    moments = moments + 1e-3 * np.concatenate(
+        [overall_mean, overall_variance + overall_mean**2, [1]]
+    )  # for empty states
     counts, (means, variances) = moments[:, -1:], mean_and_variance(moments)
     state_counts = np.add.reduceat(counts, offsets[:-1])[states]
     typical = np.add.reduceat(counts * variances, offsets[:-1])[states] + smoothing * overall_variance
@@ -69,7 +71,9 @@ def fit_transitions(moves: Doubles, may_skip: Flags) -> Floats:
         return np.asarray(np.log(counts / counts.sum(axis=1, keepdims=True)), np.float32)
 
 
-def reestimate(shards: Sequence[Shard], model: GaussianModel, smoothing: float, *, viterbi: bool = False) -> GaussianModel:
+def reestimate(
+    shards: Sequence[Shard], model: GaussianModel, smoothing: float, *, viterbi: bool = False
+) -> GaussianModel:
     """Run one pass of Baum-Welch, or of Viterbi training, within the labels."""
     statistics, hmnet = gather(shards, model, viterbi=viterbi), model.hmnet
     transitions = fit_transitions(statistics.moves, np.isfinite(hmnet.transitions[:, SKIP]))
@@ -81,6 +85,15 @@ def flat_model(transform: Floats, hmnet: HMnet) -> GaussianModel:
     """Return a model whose states are all alike, so that its first pass spreads each phone evenly over its path."""
     ones = np.ones((hmnet.state_count, len(transform)), np.float32)
     return GaussianModel(transform, hmnet, Mixtures(offsets_of(np.ones(len(ones))), ones[:, 0], 0 * ones, ones))
+
+
+def fit_durations(shards: Sequence[Shard], phones: int, frames_per_label_frame: float) -> Floats:
+    """Return the mean and deviation of the logarithm of each phone's frames."""
+    labels = np.concatenate([shard.labels for shard in shards if shard.labels is not None])
+    logs = np.log((labels["stop"] - labels["start"]) * frames_per_label_frame)
+    sums = [np.bincount(labels["centre"], labels["weight"] * logs**power, phones) for power in (1, 2, 0)]
+    means, variances = mean_and_variance(np.stack(sums, axis=1))
+    return np.hstack([means, np.sqrt(variances + 0.01)]).astype(np.float32)
 
 
 def fit_voice_sets(shards: Sequence[Shard], model: GaussianModel, prior: float) -> dict[str, Mixtures]:

@@ -95,7 +95,9 @@ def prior_mean(corpus: Corpus, analysis: Analysis, emphasis: float) -> Floats:
 
 def speaker_weights(corpus: Corpus, minutes: float) -> dict[str, float]:
     """Keep any one voice from dominating: beyond `minutes`, its total weight grows as a square root."""
-    return {name: min(1, (60 * minutes / (seconds or 1)) ** 0.5) for name, seconds in corpus.speaker_seconds.items() if name}
+    return {
+        name: min(1, (60 * minutes / (seconds or 1)) ** 0.5) for name, seconds in corpus.speaker_seconds.items() if name
+    }
 
 
 def extract_features(
@@ -109,7 +111,11 @@ def extract_features(
 
 
 def _extract_shard(
-    job: tuple[Path, Path], phone_set: Sequence[str], front_end: FrontEnd, copies: Sequence[Copy], weights: dict[str, float]
+    job: tuple[Path, Path],
+    phone_set: Sequence[str],
+    front_end: FrontEnd,
+    copies: Sequence[Copy],
+    weights: dict[str, float],
 ) -> list[Shard]:
     clips, shards = load_clips(job[0]), []
     scripts = [(Transcript(clip.words, phone_set), *_phones_and_triphones(clip.words, phone_set)) for clip in clips]
@@ -120,7 +126,16 @@ def _extract_shard(
             features, voice = _vary(clip, copy, front_end, random)
             statics.append(np.pad(features, ((REACH, REACH), (0, 0)), "edge" if len(features) else "constant"))
             weight, start = weights.get(clip.utterance.speaker, 1.0), frame + REACH
-            takes.append(Take(f"{clip.utterance.id} ({clip.utterance.origin})", start, start + len(features), voice, weight, *script))
+            takes.append(
+                Take(
+                    f"{clip.utterance.id} ({clip.utterance.origin})",
+                    start,
+                    start + len(features),
+                    voice,
+                    weight,
+                    *script,
+                )
+            )
             frame += len(statics[-1])
         shards.append(Shard(job[1].with_name(f"{job[1].name}-{number}.takes")))
         np.save(shards[-1].path.with_suffix(".npy"), np.concatenate(statics))

@@ -32,13 +32,18 @@ class Trained(NamedTuple):
 
 def train_gaussians(work: Workspace, corpus: Corpus, settings: GaussianSettings) -> Trained:
     analysis, mean, topology, phones = settings.analysis, settings.mean, settings.topology, len(corpus.phones)
+    if topology.states_per_root_hour:
+        states = round(topology.states_per_root_hour * (sum(corpus.speaker_seconds.values()) / 3600) ** 0.5)
+        topology = topology.model_copy(update={"states": min(topology.states, max(states, 2))})
     prior = work.step(features.prior_mean, corpus, analysis, mean.emphasis) if mean else None
     inputs = (corpus, FrontEnd(analysis, mean, prior), settings.copies, settings.speaker_minutes)
     shards = work.step(features.extract_features, *inputs, work.folder_for(*inputs))
     originals = shards[: len(corpus.shards)]
 
     transform = features.delta_transform(analysis.size, settings.deltas)
-    model = work.step(train_context_independent, originals[:_FLAT_START_SHARDS], transform, phones, topology.pause_states)
+    model = work.step(
+        train_context_independent, originals[:_FLAT_START_SHARDS], transform, phones, topology.pause_states
+    )
     if settings.lda:
         # A smaller net on the deltas gives LDA its classes, and the final net better boundaries.
         originals, _ = work.step(align, originals, model)
@@ -65,7 +70,9 @@ def train_gaussians(work: Workspace, corpus: Corpus, settings: GaussianSettings)
     return Trained(front_end, model, voice_sets, shards[: len(corpus.shards)], sorted(set(dropped)))
 
 
-def train_context_independent(shards: Sequence[Shard], transform: Floats, phones: int, pause_states: int) -> GaussianModel:
+def train_context_independent(
+    shards: Sequence[Shard], transform: Floats, phones: int, pause_states: int
+) -> GaussianModel:
     model = flat_model(transform, initial_hmnet(phones, Topology(start="phones", pause_states=pause_states)))
     shards = list(each(flat_start, shards))
     model, size = baum_welch(shards, model, 2, 10), 1

@@ -63,7 +63,9 @@ def grow_hmnet(shards: Sequence[Shard], transform: Floats, phones: int, topology
 
 
 def _triphone_numbers(labels: Records, phones: int) -> Ints:
-    return np.asarray(np.ravel_multi_index((labels["left"], labels["centre"], labels["right"]), (phones,) * 3), np.int32)
+    return np.asarray(
+        np.ravel_multi_index((labels["left"], labels["centre"], labels["right"]), (phones,) * 3), np.int32
+    )
 
 
 def _may_skip(states: int, topology: Topology) -> Flags:
@@ -142,7 +144,9 @@ class _GrowingNet:
 
     def _pool(self, rows: Records, factor: int) -> Doubles:
         """Add up tallies by their phone in one place of the triphone."""
-        return np.asarray((self._contexts[factor, rows] == np.arange(self._phones)[:, None]) @ self._survey.tallies[rows])
+        return np.asarray(
+            (self._contexts[factor, rows] == np.arange(self._phones)[:, None]) @ self._survey.tallies[rows]
+        )
 
     def _consider(self, state: int, *, in_time: bool) -> None:
         candidates: list[tuple[float, int, int, list[bool]]] = []

@@ -68,5 +68,11 @@ def _scatter(shard: Shard, model: GaussianModel, lda: Floats | None) -> _Scatter
             found.products[0] += (features.T * weights) @ features
         else:
             for row in range(size):
-                add_rows(found.products.reshape(-1, size), owners * size + row, features, np.arange(len(frames), dtype=np.int32), weights * features[:, row])
+                add_rows(
+                    found.products.reshape(-1, size),
+                    owners * size + row,
+                    features,
+                    np.arange(len(frames), dtype=np.int32),
+                    weights * features[:, row],
+                )
     return found

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import dropwhile
 
 import numpy as np
 
@@ -20,7 +21,8 @@ def parse_arpa(text: str, name: str, lexicon: Lexicon) -> Ngram:
     """Read a model over the lexicon's terms. N-grams with other words are left out."""
     numbers = {term.text: number for number, term in enumerate(lexicon.terms())}
     orders: list[dict[tuple[int, ...], tuple[float, float]]] = []
-    for line_number, line in enumerate(text.split("\n"), 1):
+    lines = enumerate(text.split("\n"), 1)
+    for line_number, line in dropwhile(lambda numbered: numbered[1].strip() != "\\data\\", lines):  # skip any preamble
         fields = re.findall(r"[^ \t\r]+", line)
         if fields and re.fullmatch(r"\\\d+-grams:", fields[0]):
             orders.append({})
@@ -52,6 +54,8 @@ def parse_arpa(text: str, name: str, lexicon: Lexicon) -> Ngram:
 def export(vocabulary: Vocabulary, phone_set: Sequence[str]) -> tuple[str, str]:
     """Return a dictionary and an ARPA file. Terms that are written alike are told apart by trailing `~` marks."""
     lexicon, ngram = vocabulary.lexicon, vocabulary.ngram
+    if ngram.leaders is not None:
+        raise InputError("a class n-gram has no ARPA form")
     names, seen = [], Counter[str]()
     for term in lexicon.terms():
         text = re.sub(r"[\s(#]", "_", term.text)
@@ -66,6 +70,8 @@ def export(vocabulary: Vocabulary, phone_set: Sequence[str]) -> tuple[str, str]:
     lines = ["\\data\\", *(f"ngram {n}={nodes.stop - nodes.start}" for n, nodes in enumerate(orders, 1))]
     for n, nodes in enumerate(orders, 1):
         lines += ["", f"\\{n}-grams:"]
-        for words, cost, backoff in zip(spelled[nodes], ngram.costs[nodes].tolist(), ngram.backoffs[nodes].tolist(), strict=True):
+        for words, cost, backoff in zip(
+            spelled[nodes], ngram.costs[nodes].tolist(), ngram.backoffs[nodes].tolist(), strict=True
+        ):
             lines.append(f"{cost / _NATS:.4f}\t{words}" + (f"\t{backoff / _NATS:.4f}" if backoff else ""))
     return dictionary, "\n".join([*lines, "", "\\end\\", ""])

@@ -1,10 +1,11 @@
 """Interpolated modified Kneser-Ney estimation (Chen and Goodman, 1998)."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from hmnet.arrays import Doubles, Flags, Ints
+from hmnet.arrays import Doubles, Flags, Ints, Records
 from hmnet.language.lexicon import SENTENCE_START
 from hmnet.language.ngram import NEVER, Ngram
 
@@ -24,7 +25,7 @@ class _Order(NamedTuple):
 def estimate(tokens: Ints, order: int, base: Doubles) -> Ngram:
     """Estimate from sentences that each run from SENTENCE_START to SENTENCE_END. Unigrams back off to `base`."""
     orders = _count(tokens, order, len(base))
-    parents, words, costs, backoffs = [np.full(1, -1)], [np.zeros(1)], [np.zeros(1)], []
+    parents, words, costs, backoffs = [np.full(1, -1)], [np.zeros(1, np.int32)], [np.zeros(1)], []
     shorter, first_history, histories = base, 0, 1
     for level, longer in zip(orders, [*orders[1:], None], strict=True):
         counts = level.counts
@@ -49,10 +50,12 @@ def to_costs(probabilities: Doubles) -> Doubles:
     return np.asarray(-np.log(np.maximum(probabilities, np.exp(-NEVER))))
 
 
-def join_orders(*columns: list) -> Ngram:  # type: ignore[type-arg]
+def join_orders(*columns: Sequence[Records]) -> Ngram:
     """Make an n-gram from lists of parents, words, costs and back-offs, each with an array for every order."""
     parents, words, costs, backoffs = map(np.concatenate, columns)
-    return Ngram(parents.astype(np.int32), words.astype(np.int32), costs.astype(np.float32), backoffs.astype(np.float32))
+    return Ngram(
+        parents.astype(np.int32), words.astype(np.int32), costs.astype(np.float32), backoffs.astype(np.float32)
+    )
 
 
 def _count(tokens: Ints, order: int, vocabulary: int) -> list[_Order]:
@@ -62,13 +65,13 @@ def _count(tokens: Ints, order: int, vocabulary: int) -> list[_Order]:
     ending_at = tokens.astype(np.int64)  # the n-gram of the latest order that ends at each token, or -1
     for _ in range(order - 1):
         places = np.flatnonzero((ending_at[:-1] >= 0) & (tokens[1:] != SENTENCE_START)) + 1
-        keys, inverse, counts = np.unique(
+        keys, inverse, repeats = np.unique(
             ending_at[places - 1] * vocabulary + tokens[places], return_inverse=True, return_counts=True
         )
         parents, words = np.divmod(keys, vocabulary)
         suffixes = np.empty(len(keys), np.int32)
         suffixes[inverse] = ending_at[places]
-        orders.append(_Order(parents, words, suffixes, counts, orders[-1].opens_sentence[parents]))
+        orders.append(_Order(parents, words, suffixes, repeats.astype(np.int32), orders[-1].opens_sentence[parents]))
         ending_at = np.full(len(tokens), -1)
         ending_at[places] = inverse
     return orders

@@ -18,7 +18,7 @@ def token_costs(model: Ngram, tokens: Ints) -> Doubles:
     nodes = np.zeros(len(tokens), np.int32)
     for _ in model.orders():  # each pass lengthens the histories by one word
         costs, nodes = model.follow(np.where(tokens == SENTENCE_START, 0, np.roll(nodes, 1)), tokens)
-    return costs[tokens != SENTENCE_START]
+    return costs.compress(tokens != SENTENCE_START)
 
 
 def perplexity(model: Ngram, tokens: Ints) -> float:
@@ -75,7 +75,7 @@ def normalized(model: Ngram) -> Ngram:
 
 
 def prune(model: Ngram, size: int) -> Ngram:
-    """Keep the unigrams and about `size` longer n-grams: those whose loss would change the model most (Stolcke, 1998)."""
+    """Keep the unigrams, and the `size` longer n-grams whose loss would change the model most (Stolcke, 1998)."""
     orders = model.orders()
     if len(model.words) - orders[0].stop <= size:
         return model
@@ -97,7 +97,7 @@ def prune(model: Ngram, size: int) -> Ngram:
 
 
 def _spare_mass(model: Ngram, nodes: slice) -> tuple[Doubles, Doubles, Doubles]:
-    """Return what each history leaves for unlisted words, what its suffix gives those, and what it gives each listed."""
+    """Return each history's mass for unlisted words, its suffix's mass for those, and its suffix's for each listed."""
     parents = model.parents[nodes]
     below = np.exp(-model.follow(model.suffixes[parents], model.words[nodes])[0])
     spare = 1 - np.bincount(parents, np.exp(-model.costs[nodes].astype(np.float64)), nodes.start)

@@ -44,7 +44,9 @@ def build_vocabularies(
     sayable = [entry for entry in dictionary if set(entry.phones) <= set(phone_set)]
     if words.arpa:
         lexicon = Lexicon.build(sayable or [entry for entry in transcripts.entries if entry.phones], phone_set)
-        vocabularies["words"] = Vocabulary(lexicon, parse_arpa(read_text(corpora / words.arpa), str(words.arpa), lexicon))
+        vocabularies["words"] = Vocabulary(
+            lexicon, parse_arpa(read_text(corpora / words.arpa), str(words.arpa), lexicon)
+        )
     elif transcripts.entries:
         listed = dict.fromkeys(sayable, 1e-7)
         if words.least_frequency:
@@ -52,13 +54,15 @@ def build_vocabularies(
             wanted = [f * (f >= words.least_frequency and not _FOREIGN.search(word)) for word, f in frequencies.items()]
             general = listed_frequencies(read(list(frequencies)), wanted)
             listed |= {entry: frequency for entry, frequency in general.items() if frequency and entry.phones}
-        settings = (language, phone_set, words.order, words.size)
+        settings = (language, phone_set, words.order, words.size, words.kind)
         vocabularies["words"] = work.step(build_words, texts, listed, held_out, *settings)
 
     spoken = [_given_phones(train) or as_phones(transcripts, _TERMS_FOR_PHONES)]
     spoken += [as_phones(text, _TERMS_FOR_PHONES) for text in texts[1:]]
     held_out = _given_phones(dev) or as_phones(held_out, _TERMS_FOR_PHONES)
-    vocabularies["phones"] = work.step(build_words, spoken, {}, held_out, "", phone_set, recipe.phones.order, recipe.phones.size)
+    vocabularies["phones"] = work.step(
+        build_words, spoken, {}, held_out, "", phone_set, recipe.phones.order, recipe.phones.size
+    )
     return vocabularies
 
 

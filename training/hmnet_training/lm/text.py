@@ -1,5 +1,6 @@
 """Turning lines of text into numbered terms."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ from hmnet.writing import writing_for
 from hmnet_training.jobs import each
 
 BREAK = -1  # after every sentence
-_LINES_PER_JOB = 5000
+_LINES_PER_JOB = 2000
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,11 @@ class Text:
     tokens: Ints  # indices into `entries`, and BREAK
 
     def counts(self) -> dict[Entry, int]:
-        counts = np.bincount(self.tokens[self.tokens != BREAK], minlength=len(self.entries))
-        return dict(zip(self.entries, counts.tolist(), strict=True))
+        counts = Counter[Entry]()
+        uses = np.bincount(self.tokens[self.tokens != BREAK], minlength=len(self.entries))
+        for entry, count in zip(self.entries, uses.tolist(), strict=True):
+            counts[entry] += count
+        return counts
 
 
 def read_lines(lines: Sequence[str], language: str) -> Text:

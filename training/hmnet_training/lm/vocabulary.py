@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from hmnet.language.lexicon import MAX_WORD_PHONES, SENTENCE_END, SENTENCE_START
 from hmnet.writing import Writing, writing_for
 from hmnet_training.jobs import log
 from hmnet_training.lm import kneser_ney, mixing
+from hmnet_training.lm.classes import build_class_ngram
 from hmnet_training.lm.text import BREAK, Text
 
 _LEAST_SHARE = 0.1  # of a term's uses, for a pronunciation to be kept
@@ -33,11 +35,12 @@ def build_words(
     phone_set: Sequence[str],
     order: int,
     size: int,
+    kind: Literal["kneser-ney", "class"] = "kneser-ney",
 ) -> Vocabulary:
     """Mix an n-gram of each text, and the `listed` frequencies, with the weights that suit `dev`.
 
     Where the language can spell, words seen only once are spelled instead, which teaches the model to spell new ones.
-    The first text, the transcripts, keeps all its words.
+    The first text, the transcripts, keeps all its words. A class n-gram is made from all the texts as one.
     """
     writing, uses = writing_for(language), Counter[Entry]()
     for text in texts:
@@ -51,11 +54,14 @@ def build_words(
     lexicon = Lexicon.build(usual_pronunciations(uses), phone_set)
 
     numbers = {term: number for number, term in enumerate(lexicon.terms())}
+    held_out = sentences(dev, numbers, writing)
+    if kind == "class":
+        tokens = np.concatenate([sentences(text, numbers, writing) for text in texts])
+        return build_class_ngram(lexicon, tokens, held_out, phone_set, writing.separator, size)
     base = _base_distribution(numbers, listed)
     models = [kneser_ney.estimate(sentences(text, numbers, writing), order, base) for text in texts]
     if listed:
         models.append(kneser_ney.estimate(np.empty(0, np.int32), 1, base))
-    held_out = sentences(dev, numbers, writing)
     weights = mixing.best_weights(models, held_out) if len(held_out) else np.full(len(models), 1 / len(models))
     ngram = mixing.prune(mixing.mix(models, weights.tolist(), len(numbers)), size)
     log.info("%d terms, %d n-grams, source weights %s", len(numbers), len(ngram.words), weights.round(2))
@@ -91,7 +97,7 @@ def sentences(text: Text, numbers: Mapping[Term, int], writing: Writing) -> Ints
     tokens = substitute(text.tokens, [*(number(entry.term) for entry in text.entries), [SENTENCE_END, SENTENCE_START]])
     tokens = np.roll(tokens, 1)
     empty = (tokens == SENTENCE_START) & (np.roll(tokens, -1) == SENTENCE_END)
-    return tokens[~(empty | np.roll(empty, 1))]
+    return tokens.compress(~(empty | np.roll(empty, 1)))
 
 
 def substitute(tokens: Ints, replacements: Sequence[Sequence[int]]) -> Ints:
@@ -99,7 +105,7 @@ def substitute(tokens: Ints, replacements: Sequence[Sequence[int]]) -> Ints:
     lengths = np.array([len(run) for run in replacements])
     flat = np.array([token for run in replacements for token in run], np.int32)
     shifts = offsets_of(lengths)[:-1][tokens] - offsets_of(lengths[tokens])[:-1]
-    return flat[np.repeat(shifts, lengths[tokens]) + np.arange(lengths[tokens].sum())]
+    return np.asarray(flat[np.repeat(shifts, lengths[tokens]) + np.arange(lengths[tokens].sum())])
 
 
 def _base_distribution(numbers: Mapping[Term, int], listed: Mapping[Entry, float]) -> Doubles:

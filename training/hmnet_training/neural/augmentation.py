@@ -40,7 +40,9 @@ class Augmenter:
         margin = (LOG_MEL.window - LOG_MEL.shift) // 2
         frames = functional.pad(audio, (margin, margin), "replicate").unfold(1, LOG_MEL.window, LOG_MEL.shift)
         power = fft.rfft((frames - frames.mean(dim=2, keepdim=True)) * self._taper).abs().square()
-        warps = torch.randint(len(_WARPS), (len(audio),), device=self._device) if warped else np.abs(_WARPS - 1).argmin()
+        warps = (
+            torch.randint(len(_WARPS), (len(audio),), device=self._device) if warped else np.abs(_WARPS - 1).argmin()
+        )
         return torch.log10(power @ self._bands[warps] + LOG_MEL.floor) / 4 + 1
 
     def _uniform(self, low: float, high: float, columns: int = 1) -> Tensor:
@@ -51,7 +53,9 @@ class Augmenter:
 
     def _room(self) -> Tensor:
         """Return the spectrum of a direct path with, in some rows, a decaying tail."""
-        tail = torch.randn(self._rows, 16000, device=self._device) * _decibels(-60 * self._seconds[:16000] / self._uniform(0.15, 0.8))
+        tail = torch.randn(self._rows, 16000, device=self._device) * _decibels(
+            -60 * self._seconds[:16000] / self._uniform(0.15, 0.8)
+        )
         tail = tail / tail.norm(dim=1, keepdim=True) * _decibels(self._uniform(-15, 2)) * self._chance(0.3)
         response: Tensor = 1 + fft.rfft(tail, ROW_SAMPLES)
         return response
@@ -88,7 +92,10 @@ class Augmenter:
             places, starts = torch.arange(size, device=self._device)[:, None], self._uniform(0, size, count)[:, None]
             return ((places >= starts) & (places < starts + self._uniform(0, longest, count)[:, None])).any(dim=2)
 
-        hidden = spans(mel.shape[1], round(14 * self._masking), 12)[:, :, None] | spans(mel.shape[2], 2, 14 * self._masking)[:, None]
+        hidden = (
+            spans(mel.shape[1], round(14 * self._masking), 12)[:, :, None]
+            | spans(mel.shape[2], 2, 14 * self._masking)[:, None]
+        )
         return torch.where(hidden, mel.mean(dim=(1, 2), keepdim=True), mel)
 
 

@@ -7,40 +7,23 @@ from torch.nn import functional
 from hmnet.acoustic.network_shape import HEAD_KERNELS, LOG_MEL, MEL_HISTORY, STRIDE, NetworkShape, positions
 from hmnet.arrays import Arrays
 
-ENCODER_PARTS = ("conv", "layers")
-
-
-class Updated(nn.Linear):
-    """A frozen matrix plus a trained one of low rank (LoRA)."""
-
-    def __init__(self, inputs: int, outputs: int, rank: int) -> None:
-        super().__init__(inputs, outputs)
-        self.weight.requires_grad = False
-        self.down, self.up = nn.Linear(inputs, rank, bias=False), nn.Linear(rank, outputs, bias=False)
-        nn.init.zeros_(self.up.weight)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return functional.linear(x, self.weight + self.up.weight @ self.down.weight, self.bias)
-
-
-def _linear(inputs: int, outputs: int, rank: int) -> nn.Linear:
-    return Updated(inputs, outputs, rank) if rank else nn.Linear(inputs, outputs)
-
 
 def _unfold(x: Tensor, kernel: int, stride: int = 1) -> Tensor:
     return x.unfold(1, kernel, stride).transpose(2, 3).flatten(2)
 
 
 class Layer(nn.Module):
-    def __init__(self, shape: NetworkShape, rank: int, dropout: float) -> None:
+    def __init__(self, shape: NetworkShape, dropout: float) -> None:
         super().__init__()
         width, self.heads, self.drop = shape.width, shape.heads, nn.Dropout(dropout)
         self.attention_norm, self.expand_norm = nn.LayerNorm(width), nn.LayerNorm(width)
-        self.qkv, self.mix = _linear(width, 3 * width, rank), _linear(width, width, rank)
-        self.expand, self.contract = _linear(width, 4 * width, rank), _linear(4 * width, width, rank)
+        self.qkv, self.mix = nn.Linear(width, 3 * width), nn.Linear(width, width)
+        self.expand, self.contract = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
 
     def forward(self, x: Tensor, visible: Tensor) -> Tensor:
-        queries, keys, values = self.qkv(self.attention_norm(x)).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        queries, keys, values = (
+            self.qkv(self.attention_norm(x)).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        )
         heard = functional.scaled_dot_product_attention(queries, keys, values, visible)
         x = x + self.drop(self.mix(heard.transpose(1, 2).flatten(2)))
         return x + self.drop(self.contract(functional.gelu(self.expand(self.expand_norm(x)))))  # type: ignore[no-any-return]
@@ -49,19 +32,19 @@ class Layer(nn.Module):
 class Network(nn.Module):
     positions: Tensor
 
-    def __init__(self, shape: NetworkShape, states: int, rank: int = 0, dropout: float = 0) -> None:
+    def __init__(self, shape: NetworkShape, states: int, dropout: float = 0) -> None:
         super().__init__()
         self.shape, self.drop = shape, nn.Dropout(dropout)
         self.register_buffer("positions", torch.tensor(positions(shape.width)), persistent=False)
-        self.conv1, self.conv2 = nn.Linear(3 * LOG_MEL.size, shape.width), _linear(3 * shape.width, shape.width, rank)
-        self.layers = nn.ModuleList(Layer(shape, rank, dropout) for _ in range(shape.layers))
+        self.conv1, self.conv2 = nn.Linear(3 * LOG_MEL.size, shape.width), nn.Linear(3 * shape.width, shape.width)
+        self.layers = nn.ModuleList(Layer(shape, dropout) for _ in range(shape.layers))
         self.tap_norms = nn.ModuleList(nn.LayerNorm(shape.width) for _ in shape.taps)
         self.merge = nn.Linear(len(shape.taps) * shape.width, shape.head_width)
         self.head = nn.ModuleList(nn.Linear(kernel * shape.head_width, shape.head_width) for kernel in HEAD_KERNELS)
         self.output = nn.Linear(shape.head_width, states)
 
-    def forward(self, mel: Tensor, first_positions: Tensor, chunk_phase: int = 0) -> Tensor:
-        """Return logits shaped (rows, frames - delay, states), with the delay taken out."""
+    def encode(self, mel: Tensor, first_positions: Tensor, chunk_phase: int = 0) -> Tensor:
+        """Return the encoder's tapped layers side by side, shaped (rows, frames, taps * width)."""
         shape = self.shape
         mel = torch.cat([mel[:, :1].expand(-1, MEL_HISTORY, -1), mel], dim=1)
         x = functional.gelu(self.conv2(_unfold(functional.gelu(self.conv1(_unfold(mel, 3))), 3, STRIDE)))
@@ -73,12 +56,24 @@ class Network(nn.Module):
         for number, layer in enumerate(self.layers, 1):
             x = layer(x, visible)
             if number in shape.taps:
-                taps.append(self.tap_norms[len(taps)](x))
+                taps.append(x)
+        return torch.cat(taps, dim=2)
+
+    def forward(self, encoded: Tensor) -> Tensor:
+        """Return logits shaped (rows, frames - delay, states), with the delay taken out."""
+        taps = [norm(tap) for norm, tap in zip(self.tap_norms, encoded.split(self.shape.width, dim=2), strict=True)]
         x = functional.gelu(self.merge(self.drop(torch.cat(taps, dim=2))))
         for kernel, convolution in zip(HEAD_KERNELS, self.head, strict=True):
             x = functional.gelu(convolution(_unfold(functional.pad(self.drop(x), (0, 0, kernel - 1, 0)), kernel)))
         logits: Tensor = self.output(x)
-        return logits[:, shape.delay :]
+        return logits[:, self.shape.delay :]
+
+    def parts(self) -> tuple[list[nn.Parameter], list[nn.Parameter]]:
+        """Return the parameters of the encoder, and those of the head."""
+        encoder = [value for part in (self.conv1, self.conv2, self.layers) for value in part.parameters()]
+        return encoder, [
+            value for part in (self.tap_norms, self.merge, self.head, self.output) for value in part.parameters()
+        ]
 
     def load_arrays(self, weights: Arrays) -> None:
         """Take whichever weights are given, with matrices shaped (inputs, outputs)."""

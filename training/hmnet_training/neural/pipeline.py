@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hmnet.acoustic.network_weights import fingerprint, quantize, read_whisper
+from hmnet.acoustic.network_weights import compress, fingerprint, read_whisper
 from hmnet.acoustic.topology import HMnet
 from hmnet.arrays import Arrays, Floats
 from hmnet.audio.files import read_audio
@@ -22,8 +22,6 @@ from hmnet_training.neural.rows import Speech
 from hmnet_training.neural.settings import NetworkSettings
 from hmnet_training.neural.topology import entry_loop_hmnet
 
-_KEPT_AS_FLOATS = ("conv1", "output")  # small, and the most sensitive to rounding
-
 
 def require_torch() -> None:
     if find_spec("torch") is None:
@@ -36,11 +34,13 @@ def train_network(
     hmnet, pretrained = entry_loop_hmnet(len(corpus.phones), settings.own_loops), _pretrained(settings)
     analysis = aligner.front_end.analysis
     frame_samples = analysis.shift * SAMPLE_RATE / analysis.sample_rate
-    fitting = settings.model_copy(update={"prior_weight": 0, "noises": tuple(corpora / path for path in settings.noises)})
+    fitting = settings.model_copy(
+        update={"prior_weight": 0, "noises": tuple(corpora / path for path in settings.noises)}
+    )
     inputs = (corpus, aligner.originals, frame_samples, hmnet, fitting)
     weights, priors = work.step(fit_network, *inputs, work.folder_for(*inputs))
     weights["output.bias"] = weights["output.bias"] - settings.prior_weight * np.log(np.maximum(priors, 1e-4))
-    needed = Pretrained(repository=settings.encoder, fingerprint=fingerprint(pretrained)) if settings.encoder and settings.rank else None
+    needed = Pretrained(repository=settings.encoder, fingerprint=fingerprint(pretrained)) if settings.frozen else None
     return Network(shape=settings.shape, pretrained=needed), hmnet.to_arrays() | compress(weights)
 
 
@@ -50,11 +50,13 @@ def fit_network(
     from hmnet_training.neural.fitting import fit
 
     speech = gather_speech(corpus, shards, frame_samples, settings.speaker_minutes, folder / "speech.pcm")
-    weights, priors = fit(speech, read_noises(settings.noises), hmnet, _pretrained(settings), settings, folder / "checkpoint.pt")
+    weights, priors = fit(speech, read_noises(settings.noises), hmnet, _pretrained(settings), settings, folder)
     return weights, priors
 
 
-def gather_speech(corpus: Corpus, shards: Sequence[Shard], frame_samples: float, speaker_minutes: float, path: Path) -> Speech:
+def gather_speech(
+    corpus: Corpus, shards: Sequence[Shard], frame_samples: float, speaker_minutes: float, path: Path
+) -> Speech:
     """Put the clips that could be aligned into one file, which training reads from disk."""
     lengths, phones, starts, weights = [0], [], [], []
     by_speaker = speaker_weights(corpus, speaker_minutes)
@@ -77,17 +79,7 @@ def read_noises(paths: Sequence[Path]) -> Floats:
     return np.concatenate([noise / noise.std() for noise in noises] or [np.zeros(1, np.float32)])
 
 
-def compress(weights: Arrays) -> Arrays:
-    stored: Arrays = {}
-    for name, array in weights.items():
-        if array.ndim == 2 and not name.startswith(_KEPT_AS_FLOATS):
-            stored |= quantize(name.removesuffix(".weight"), array.astype(np.float32))
-        else:
-            stored[name] = np.ascontiguousarray(array, np.float16)
-    return stored
-
-
 def _pretrained(settings: NetworkSettings) -> Arrays:
-    if settings.encoder is None:
+    if not settings.encoder:
         return {}
     return read_whisper(find_encoder(settings.encoder, download=True, wanted_by="this recipe"), settings.shape.layers)

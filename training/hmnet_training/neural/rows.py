@@ -28,10 +28,6 @@ class Speech:
     starts: list[Ints]  # of those phones, in samples of the clip
     weights: Doubles  # how often each clip is drawn
 
-    @property
-    def seconds(self) -> float:
-        return len(self.pcm) / LOG_MEL.sample_rate
-
 
 class Batch(NamedTuple):
     pcm: NDArray[np.int16]  # (rows, samples); played in ROW_SAMPLES, which changes the speed
@@ -55,7 +51,9 @@ def draw_batch(speech: Speech, rows: int, hmnet: HMnet, tolerance: int, random: 
             phones += [speech.phones[clip], phones[0]]
             starts += [np.maximum(speech.starts[clip] - skipped, 0) + place, starts[0] + place + len(samples)]
             place += len(samples) + _gap(random)
-        scripts.append(_script(np.concatenate(phones), np.concatenate(starts) / (speed * FRAME_SAMPLES), hmnet, tolerance))
+        scripts.append(
+            _script(np.concatenate(phones), np.concatenate(starts) / (speed * FRAME_SAMPLES), hmnet, tolerance)
+        )
     return Batch(pcm, scripts)
 
 

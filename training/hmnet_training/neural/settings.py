@@ -10,8 +10,10 @@ from hmnet.model.card import Strict
 
 class NetworkSettings(Strict):
     shape: NetworkShape = NetworkShape()
-    encoder: str | None = "openai/whisper-base"  # where the weights start from; without it, they are random
-    rank: int = Field(0, ge=0)  # train and store only low-rank updates to the encoder's matrices; 0 trains them whole
+    encoder: str = "openai/whisper-base"  # where the weights start from; if empty, they are random
+    frozen: float = Field(
+        0, ge=0
+    )  # keep the encoder as it is, and cache its output for this many passes over the speech
     own_loops: bool = True  # each phone's looping state is its own, not one blank for all
     tolerance: int = Field(2, ge=0)  # frames by which a phone may start away from the Gaussian alignment
     epochs: float = Field(10, gt=0)

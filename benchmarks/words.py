@@ -1,0 +1,54 @@
+"""Measure added words: recall of names that the lexicon lacks, the cost to other words, and the time to add 1,000.
+
+The corpus has few unknown names, so every katakana word of the dev set is taken out of the lexicon first.
+"""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+import hmnet
+from common import JAPANESE, parser, row, table, trials
+from hmnet.language.language import Vocabulary
+from hmnet.options import Options
+from hmnet.writing.kana import is_katakana
+from hmnet_training.evaluation.evaluate import Evaluation, evaluate
+
+
+def without(recognizer: hmnet.Recognizer, names: set[str]) -> hmnet.Recognizer:
+    lexicon, ngram = (vocabulary := recognizer.model.vocabularies["words"]).lexicon, vocabulary.ngram
+    removed = np.isin(ngram.words, [number for number, term in enumerate(lexicon.terms()) if term.text in names])
+    reduced = Vocabulary(lexicon, replace(ngram, costs=np.where(removed, np.float32(1000), ngram.costs)))
+    return hmnet.Recognizer(replace(recognizer.model, vocabularies={**recognizer.model.vocabularies, "words": reduced}))
+
+
+def figures(evaluation: Evaluation, names: set[str]) -> tuple[float, float]:
+    """Return the names' recall, and the character error of the sentences that have none."""
+    said = [(outcome, [name for name in names if name in outcome.utterance.text]) for outcome in evaluation.outcomes]
+    recalled = [name in outcome.result.text for outcome, own in said for name in own]
+    return 100 * float(np.mean(recalled)), Evaluation([outcome for outcome, own in said if not own]).errors.percent
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("models", nargs="+")
+    args = arguments.parse_args()
+    speech = trials(args.corpora / "ja/dev.tsv")
+    terms = {entry.term.text for trial in speech for entry in JAPANESE.read(trial.utterance.text)}
+    names = {text for text in terms if is_katakana(text) and len(text) > 2}
+    table(f"{len(names)} names", ["Model", "Added", "Recall, %", "Other sentences' error, %", "Time to add, ms"])
+    for model in args.models:
+        recognizer = without(hmnet.load(model), names)
+        recognizer.warm_up(everything=True)
+        others = [term.text for term in recognizer.model.vocabularies["words"].lexicon.terms() if len(term.reading) > 3]
+        decoys = np.random.default_rng(0).choice(others, 1000 - len(names), replace=False).tolist()
+        for words in ([], sorted(names), sorted(names) + decoys):
+            started = time.perf_counter()
+            recognizer.prepare(Options.of(words=words))
+            milliseconds = 1000 * (time.perf_counter() - started)
+            row(model, len(words), *figures(evaluate(recognizer, speech, words=words), names), milliseconds)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,3 @@
+from hmnet_cli.main import main
+
+main()

@@ -1,0 +1,36 @@
+"""The command's entry point."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from hmnet.errors import HmnetError
+from hmnet_cli import listening, managing, training
+
+app = typer.Typer(
+    help="Speech recognition with HMnets.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (listening.recognize, listening.stream, listening.align, listening.adapt, managing.serve):
+    app.command()(command)
+for job in (training.train, training.lm, training.evaluate):
+    app.command()(job)
+app.add_typer(managing.models, name="models")
+
+
+def main() -> None:
+    for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):  # work is spread over files and shards instead
+        os.environ.setdefault(variable, "1")
+    for output in (sys.stdout, sys.stderr):
+        output.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("hmnet").setLevel(logging.INFO)
+    try:
+        app()
+    except HmnetError as error:
+        sys.exit(f"hmnet: {error}")

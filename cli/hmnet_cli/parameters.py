@@ -1,0 +1,69 @@
+"""Options that several subcommands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from hmnet import options
+from hmnet.errors import InputError
+from hmnet.grammar.shipped import SHIPPED
+from hmnet.writing import Writing, writing_for
+
+if TYPE_CHECKING:
+    from hmnet.recognizer import Recognizer
+    from hmnet_client import Client
+
+Model = Annotated[str | None, Option(metavar="NAME", help="A model's name or folder.")]
+Models = Annotated[
+    Path | None, Option(metavar="DIR", help="A folder of further models; otherwise HMNET_MODELS, or ./models.")
+]
+Server = Annotated[str | None, Option(metavar="URL", help="Use a server; its key is read from HMNET_API_KEY.")]
+Unit = Annotated[options.Unit, Option(help="What to recognise.")]
+Voice = Annotated[options.Voice, Option(help="The voice set; with auto they compete.")]
+Effort = Annotated[options.Effort, Option(help="Trade accuracy for speed.")]
+PhoneLabels = Annotated[options.PhoneLabels, Option(help="How phones are written.")]
+NBest = Annotated[int, Option(metavar="N", help="Texts for each segment, in JSON.")]
+Grammar = Annotated[
+    Path | None, Option(metavar="FILE", help=f"JSGF or a list of phrases, or one of: {', '.join(SHIPPED)}.")
+]
+Words = Annotated[Path | None, Option(metavar="FILE", help="Lines of word, optional reading and optional boost.")]
+Profile = Annotated[Path | None, Option(metavar="FILE", help="A speaker's profile from `hmnet adapt`.")]
+Channel = Annotated[int | None, Option(metavar="N", min=0, help="Use one channel, counted from 0.")]
+Jobs = Annotated[int | None, Option(metavar="N", min=1, help="How many cores to use; otherwise all.")]
+OutputDir = Annotated[Path | None, Option(metavar="DIR", help="Write a file for each recording.")]
+Force = Annotated[bool, Option("--force", help="Overwrite existing files.")]
+
+
+def checked_options(grammar: Path | None = None, **values: Any) -> dict[str, Any]:
+    """Read the files among the options, once; return the options that differ from the defaults."""
+    if grammar and not grammar.exists():
+        grammar = SHIPPED.get(str(grammar), grammar)
+    return options.Options.of(grammar=grammar, **values).model_dump(exclude_defaults=True)
+
+
+def engine(
+    model: str | None, models: Path | None, server: str | None, default: str | None = None
+) -> "Recognizer | Client":
+    if server is None:
+        from hmnet.recognizer import load
+
+        return load(model or default, models=models)
+    if models:
+        raise InputError("--models has no effect on a server; set HMNET_MODELS where it runs")
+    from hmnet_client import Client
+
+    return Client(server, model=model)
+
+
+def prepare(engine: "Recognizer | Client", values: dict[str, Any]) -> None:
+    """Report a bad option once, rather than once for each recording."""
+    if hasattr(engine, "prepare"):
+        engine.prepare(options.Options.of(**values))
+
+
+def writing_of(engine: "Recognizer | Client", model: str | None) -> Writing:
+    if hasattr(engine, "model"):
+        return engine.model.writing
+    chosen = (summary for summary in engine.models() if summary.name == model or (summary.default and not model))
+    return writing_for(next((summary.language for summary in chosen), ""))

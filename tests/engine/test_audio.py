@@ -1,0 +1,130 @@
+import io
+
+import av
+import numpy as np
+import pytest
+import soundfile
+import soxr
+
+from hmnet.audio.files import open_audio, read_audio
+from hmnet.audio.pcm import PcmDecoder, Resampler, as_samples
+from hmnet.errors import InputError
+from synthetic import HOTEL, RATE, encode, plain, say
+
+
+@pytest.fixture(scope="module")
+def speech():
+    return say(HOTEL) / 32768
+
+
+def encode_with_av(samples, container, codec):
+    file = io.BytesIO()
+    with av.open(file, "w", container) as output:
+        stream = output.add_stream(codec, 48000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(samples[None].astype(np.float32), "flt", "mono")
+        frame.sample_rate = RATE
+        output.mux([*stream.encode(frame), *stream.encode(None)])
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "kind", ["WAV PCM_16", "WAV PCM_24", "WAV PCM_32", "WAV FLOAT", "WAV DOUBLE", "FLAC PCM_16", "NIST PCM_16"]
+)
+def test_lossless_files_give_their_samples(speech, kind):
+    samples, rate = read_audio(encode(speech, RATE, *kind.split()))
+    assert rate == RATE
+    assert samples == pytest.approx(speech, abs=4e-5)
+
+
+@pytest.mark.parametrize(
+    "kind", ["WAV PCM_U8", "WAV ULAW", "MP3 MPEG_LAYER_III", "OGG VORBIS", "OGG OPUS", "webm libopus", "ipod aac"]
+)
+def test_lossy_files_are_recognised(neural, speech, kind):
+    data = encode(speech, RATE, *kind.split()) if kind.isupper() else encode_with_av(speech, *kind.split())
+    assert plain(neural.recognize(data).text) == HOTEL
+
+
+@pytest.mark.parametrize(
+    "change",
+    [lambda x: x * 0.01, lambda x: np.clip(6 * x, -1, 1), lambda x: x + 0.3],
+    ids=["quiet", "clipped", "offset"],
+)
+def test_poor_recordings_are_recognised(neural, speech, change):
+    assert plain(neural.recognize(encode(change(speech))).text) == HOTEL
+
+
+@pytest.mark.parametrize("rate", [8000, 22050, 48000])
+def test_times_do_not_depend_on_the_rate(neural, speech, rate):
+    resampled, original = (
+        neural.recognize(soxr.resample(speech, RATE, rate), sample_rate=rate),
+        neural.recognize(speech, sample_rate=RATE),
+    )
+    assert [word.start for word in resampled.words] == pytest.approx([word.start for word in original.words], abs=0.07)
+
+
+def test_headerless_files_are_little_endian(tmp_path, speech):
+    (tmp_path / "a.16K").write_bytes(say(HOTEL).astype("<i2").tobytes())
+    assert read_audio(tmp_path / "a.16K")[0] == pytest.approx(speech)
+
+
+@pytest.mark.parametrize(("other", "level"), [(1, 1), (0, 0.5), (-1, 1)])
+def test_channels_are_mixed_without_cancelling(speech, other, level):
+    assert read_audio(encode(np.outer(speech, [1, other])))[0] == pytest.approx(level * speech, abs=1e-4)
+
+
+def test_one_channel_can_be_chosen(speech):
+    data = encode(np.outer(speech, [0, 1]))
+    with open_audio(data, channel=1) as recording:
+        assert recording.samples() == pytest.approx(speech, abs=1e-4)
+    with pytest.raises(InputError, match="no channel 2"), open_audio(data, channel=2) as recording:
+        recording.samples()
+
+
+@pytest.mark.parametrize("size", [b"\0\0\0\0", b"\xff\xff\xff\xff"])
+def test_a_streamed_wav_header_is_read_to_the_end(speech, size):
+    data = encode(speech)
+    assert len(read_audio(data[:4] + size + data[8:40] + size + data[44:])[0]) == len(speech)
+
+
+@pytest.mark.parametrize("format", ["WAV", "FLAC", "MP3"])
+def test_a_file_that_was_cut_off_gives_what_it_has(speech, format):
+    data = encode(speech, format=format)
+    assert 0.5 * len(speech) < len(read_audio(data[: len(data) * 3 // 4 | 1])[0]) < len(speech)
+
+
+@pytest.mark.parametrize("audio", [b"", encode(np.zeros(0)), encode(np.zeros(3)), encode(np.zeros(5 * RATE))], ids=len)
+def test_empty_audio_and_silence_give_an_empty_result(recognizer, audio):
+    result = recognizer.recognize(audio)
+    assert (result.text, result.segments) == ("", [])
+
+
+@pytest.mark.parametrize("content", [b"not audio at all", b"RIFF\0\0", b"ffconcat version 1.0\nfile hotel.wav\n"])
+def test_undecodable_audio_names_the_file(hotel_wav, content):
+    path = hotel_wav.with_name("bad.wav")
+    path.write_bytes(content)
+    with pytest.raises(InputError, match=r"cannot decode .*bad\.wav"):
+        read_audio(path)
+
+
+@pytest.mark.parametrize("samples", [[0, np.nan], [np.inf], np.zeros((5, 2)), ["a"]])
+def test_impossible_samples_are_refused(samples):
+    with pytest.raises(InputError):
+        as_samples(samples)
+
+
+@pytest.mark.parametrize(("encoding", "subtype"), [("mulaw", "ULAW"), ("alaw", "ALAW")])
+def test_g711_agrees_with_libsndfile(encoding, subtype):
+    codes = bytes(range(256))
+    expected, _ = soundfile.read(
+        io.BytesIO(codes), dtype="int16", samplerate=8000, channels=1, format="RAW", subtype=subtype
+    )
+    assert PcmDecoder(encoding).decode(codes).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("rate", [8000, 44100])
+def test_resampling_does_not_depend_on_chunking(rate):
+    samples, resampler = np.random.default_rng(0).normal(0, 0.1, 30000).astype(np.float32), Resampler(rate, RATE)
+    pieces = [resampler.push(piece) for piece in np.array_split(samples, 311)] + [
+        resampler.push(samples[:0], last=True)
+    ]
+    assert np.array_equal(np.concatenate(pieces), Resampler(rate, RATE).push(samples, last=True))

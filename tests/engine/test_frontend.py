@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+
+from hmnet.acoustic.network_shape import LOG_MEL
+from hmnet.frontend.mean import MeanSettings, RunningMean
+from hmnet.frontend.pipeline import FeatureStream, FrontEnd
+from hmnet.frontend.spectra import Analysis
+from hmnet_training.gaussian.features import delta_transform
+
+REPORT = Analysis(kind="lpc", sample_rate=12000, shift=120, window=240, size=17, preemphasis=0.98)
+SIGNAL = np.convolve(np.random.default_rng(0).normal(0.01, 0.1, 9000), [1, 0.8, 0.3]).astype(np.float32)
+
+
+def first_frame(analysis):
+    frame = SIGNAL[: analysis.window].astype(float)
+    frame -= frame.mean()
+    return (frame - analysis.preemphasis * np.append(frame[0], frame[:-1])) * analysis.taper
+
+
+@pytest.mark.parametrize("analysis", [Analysis(), LOG_MEL])
+def test_mel_features_follow_their_formula(analysis):
+    power = np.abs(np.fft.rfft(first_frame(analysis), analysis.transform_size)) ** 2
+    expected = np.log(analysis.mel_bands() @ power + analysis.floor)
+    if analysis.kind == "mfcc":
+        expected = [np.mean(expected * np.cos(np.pi * n * (np.arange(24) + 0.5) / 24)) for n in range(13)]
+    assert analysis.measure(SIGNAL, 1)[0] == pytest.approx(expected, abs=2e-3)
+
+
+def test_the_lpc_cepstrum_is_that_of_the_all_pole_spectrum():
+    frame = first_frame(REPORT)
+    lags = np.correlate(frame, frame, "full")[len(frame) - 1 :][:17]
+    predictor = np.linalg.solve(lags[np.abs(np.subtract.outer(range(16), range(16)))], lags[1:])
+    cepstrum = 2 * np.fft.irfft(-np.log(np.abs(np.fft.rfft([1, *-predictor], 8192))))
+    assert REPORT.measure(SIGNAL, 1)[0] == pytest.approx([np.log(lags[0]), *cepstrum[1:17]], abs=2e-3)
+
+
+def test_the_report_has_34_features_whose_deltas_measure_slope():
+    transform = delta_transform(17, deltas=1)
+    ramp = np.outer(np.arange(9), np.arange(17.0))
+    assert transform @ ramp.ravel() == pytest.approx([*ramp[4], *range(17)], abs=1e-4)
+
+
+@pytest.mark.parametrize("analysis", [Analysis(), REPORT, LOG_MEL])
+@pytest.mark.parametrize("seed", range(3))
+def test_chunking_changes_no_bit(analysis, seed):
+    front_end = FrontEnd(
+        analysis, MeanSettings(), np.zeros(analysis.size, np.float32), delta_transform(analysis.size, 2)
+    )
+    stream, cuts = FeatureStream(front_end), np.sort(np.random.default_rng(seed).integers(0, len(SIGNAL), 40))
+    pieces = [stream.push(piece) for piece in np.split(SIGNAL, [0, 1, *cuts])] + [stream.push(SIGNAL[:0], last=True)]
+    whole = front_end.features(SIGNAL)
+    assert len(whole) == len(SIGNAL) // analysis.shift
+    assert np.array_equal(np.concatenate(pieces), whole)
+
+
+def test_the_running_mean_is_that_of_the_speech_not_the_silence():
+    speech, silence = np.tile([2, 5], (300, 1)), np.tile([-25, -5], (1000, 1))
+    mean = RunningMean(MeanSettings(), np.zeros(2, np.float32))
+    normalised = mean.push(np.concatenate([silence, speech]).astype(np.float32), last=True)
+    assert normalised[-1] == pytest.approx([0, 0], abs=0.25)

@@ -1,0 +1,62 @@
+import openai
+import pytest
+from openai.types.audio import TranscriptionVerbose
+
+from synthetic import HOTEL, THANKS, encode, plain, talk
+
+
+@pytest.fixture(scope="module")
+def client(server):
+    return openai.OpenAI(base_url=f"{server.url}/v1", api_key="unused", max_retries=0)
+
+
+@pytest.fixture
+def transcribe(client):
+    return lambda **fields: client.audio.transcriptions.create(
+        **{"model": "whisper-1", "file": encode(talk(HOTEL, THANKS))} | fields
+    )
+
+
+def test_json_and_text(transcribe):
+    assert plain(transcribe(language="ja", prompt="ignored", temperature=0).text) == HOTEL + THANKS
+    assert plain(transcribe(model="ja-hmnet", response_format="text")) == HOTEL + THANKS + "\n"
+
+
+@pytest.mark.parametrize(("form", "point"), [("srt", ","), ("vtt", ".")])
+def test_subtitles(transcribe, form, point):
+    subtitles = transcribe(response_format=form)
+    assert subtitles.count(" --> ") == 2
+    assert f"00:00:00{point}" in subtitles
+
+
+def test_verbose_json_is_valid_and_has_word_times(transcribe):
+    reply = transcribe(response_format="verbose_json", timestamp_granularities=["word", "segment"])
+    TranscriptionVerbose.model_validate(reply.to_dict())
+    assert "".join(word.word for word in reply.words) == HOTEL + THANKS
+    assert [plain(segment.text) for segment in reply.segments] == [HOTEL, THANKS]
+
+
+def test_streamed_deltas_add_up_to_the_text(transcribe):
+    *deltas, done = transcribe(stream=True)
+    assert [plain(event.delta) for event in deltas] == [HOTEL, THANKS]
+    assert done.text == "".join(event.delta for event in deltas)
+
+
+def test_keywords_join_the_vocabulary(transcribe):
+    spoken = encode(talk("ヌマリベさんの部屋です"))
+    assert "ぬまりべ" in transcribe(file=spoken, extra_body={"keywords": ["ぬまりべ", "Windows 11"]}).text
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"file": b"noise"}, {"file": b"noise", "stream": True}, {"language": "en"}, {"response_format": "diarized_json"}],
+)
+def test_bad_requests_are_not_retried(transcribe, fields):
+    with pytest.raises(openai.BadRequestError) as raised:
+        transcribe(**fields)
+    assert raised.value.type == "invalid_request"
+
+
+def test_models_are_listed(client):
+    assert {"ja-hmnet", "ja-neural", "ja-large"} <= {model.id for model in client.models.list()}
+    assert client.models.retrieve("ja-hmnet").owned_by == "hmnet"

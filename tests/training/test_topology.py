@@ -1,0 +1,92 @@
+from itertools import product
+
+import numpy as np
+import pytest
+
+from hmnet.acoustic.gaussian import expand
+from hmnet.acoustic.occupancy import LABEL
+from hmnet_training.gaussian.features import REACH, Shard
+from hmnet_training.gaussian.settings import Topology
+from hmnet_training.gaussian.splits import contextual_split, likelihood
+from hmnet_training.gaussian.sss import grow_hmnet
+from hmnet_training.gaussian.transforms import mllt
+
+FLOOR = np.full(3, 1e-3)
+STATICS_ONLY = np.kron(np.arange(2 * REACH + 1) == REACH, np.eye(2)).astype(np.float32)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_contextual_split_is_close_to_the_best_of_all(seed):
+    random = np.random.default_rng(seed)
+    frames = [
+        random.normal(random.normal(0, 1, 3), random.uniform(0.5, 1.5), (random.integers(20, 200), 3)) for _ in range(9)
+    ]
+    tallies = np.array(
+        [[*expand(x.astype(np.float32)).sum(axis=0), 0.7 * len(x), 0.3 * len(x), 0] for x in frames], float
+    )
+
+    def gain(second):
+        parts = (tallies[second], tallies[~second], tallies)
+        return np.dot([likelihood(part.sum(axis=0), FLOOR) for part in parts], [1, 1, -1])
+
+    found, second = contextual_split(tallies, FLOOR, 1.0)
+    assert found == pytest.approx(gain(second))
+    assert found >= 0.95 * max(gain(np.array(sides)) for sides in product([False, True], repeat=9))
+
+
+def shard_of(folder, means_of):
+    """Return random strings of phones 1 to 4, in which each phone passes through `means_of(left, centre)`."""
+    random, frames, labels = np.random.default_rng(0), [np.zeros(2)] * REACH, []
+    phones = random.integers(0, 5, 1500)
+    for left, centre, right in zip(phones, phones[1:], phones[2:], strict=False):
+        start = len(frames)
+        frames += [random.normal(mean, 0.3) for mean in means_of(left, centre) for _ in range(random.integers(2, 5))]
+        labels.append((start, len(frames), 1, left, centre, right, 0))
+    np.save(folder / "0.npy", np.array(frames + frames[:REACH], np.float32))
+    return Shard(folder / "0.takes", np.array(labels, LABEL))
+
+
+def paths(model):
+    return model.hmnet.paths[model.hmnet.triphones]
+
+
+def test_sss_finds_the_context_that_matters_and_fills_the_unseen(tmp_path):
+    def means_of(left, centre):
+        return [
+            (centre + 3 * (centre == 2 and left in (3, 4)), step) if not step else (centre, step) for step in (0, 2, 4)
+        ]
+
+    table = paths(
+        grow_hmnet([shard_of(tmp_path, means_of)], STATICS_ONLY, 6, Topology(states=17, start="phones", max_path=3))
+    )
+    first = table[:, 2, 1, 0]
+    assert first[3] == first[4] != first[0] == first[1] == first[2]
+    assert first[5] in (first[0], first[3])  # phone 5 was never heard
+    assert (table[:, 1:, :, :3] >= 0).all()
+
+
+def test_sss_lengthens_the_phone_that_has_four_parts(tmp_path):
+    def means_of(_, centre):
+        return [(centre, 2 * step) for step in range(4 if centre == 3 else 3)]
+
+    table = paths(grow_hmnet([shard_of(tmp_path, means_of)], STATICS_ONLY, 5, Topology(states=14, start="phones")))
+    assert (table[1, :, 1] >= 0).sum(axis=1).tolist() == [1, 3, 3, 4, 3]
+
+
+def test_the_reports_start_shares_its_outer_states_and_mdl_stops_the_growth(tmp_path):
+    shard = shard_of(tmp_path, lambda _, centre: [(0, 0), (centre, 2), (0, 4)])
+    table = paths(grow_hmnet([shard], STATICS_ONLY, 5, Topology(states=100, max_path=3, mdl=20)))
+    assert table.max() + 1 == 7
+    assert len(np.unique(table[:, 1:, :, 0])) == 1
+
+
+def test_mllt_undoes_a_rotation_that_all_states_share():
+    random = np.random.default_rng(0)
+    mixing = random.normal(0, 1, (4, 4))
+    covariances = np.array([mixing @ np.diag(random.uniform(0.2, 3, 4)) @ mixing.T for _ in range(20)])
+    rotation = mllt(covariances, np.ones(20))
+    rotated = rotation @ covariances @ rotation.T
+    deviations = np.sqrt(np.diagonal(rotated, axis1=1, axis2=2))
+    assert rotated / deviations[:, None] / deviations[:, :, None] == pytest.approx(
+        np.tile(np.eye(4), (20, 1, 1)), abs=0.02
+    )

@@ -1,0 +1,92 @@
+"""Where each training step gets its encoded rows: from the encoder in training, or from a frozen one's cache."""
+
+import math
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hmnet.acoustic.network import NetworkScorer
+from hmnet.acoustic.network_shape import LOG_MEL, POSITION_PERIOD
+from hmnet.acoustic.network_weights import compress
+from hmnet.acoustic.topology import HMnet
+from hmnet.arrays import Arrays
+from hmnet_training.jobs import log, restore, save
+from hmnet_training.neural.augmentation import Augmenter
+from hmnet_training.neural.network import Network
+from hmnet_training.neural.rows import ROW_SAMPLES, Batch, Speech, draw_batch
+from hmnet_training.neural.settings import NetworkSettings
+from hmnet_training.neural.targets import Script
+
+Encoded = Iterator[tuple[Tensor, list[Script]]]
+_ROWS_ENCODED_AT_ONCE = 4  # babble is made from a batch's other rows
+
+
+@dataclass(frozen=True)
+class Sources:
+    speech: Speech
+    augment: Augmenter
+    hmnet: HMnet
+    settings: NetworkSettings
+    device: torch.device
+
+    @property
+    def rows(self) -> int:
+        """In each step."""
+        return math.ceil(self.settings.batch_seconds * LOG_MEL.sample_rate / ROW_SAMPLES)
+
+    def rows_in(self, epochs: float) -> int:
+        return math.ceil(epochs * len(self.speech.pcm) / ROW_SAMPLES)
+
+    def live(self, network: Network, steps: range) -> Encoded:
+        """Rows start at any position and at any point of a chunk, as the middle of a stream does."""
+        for step, batch in zip(steps, self._batches(steps), strict=True):
+            mel = self.augment(torch.from_numpy(batch.pcm).to(self.device))
+            starts = torch.randint(POSITION_PERIOD, (self.rows,), device=self.device)
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=self.device.type == "cuda"):
+                encoded = network.encode(
+                    mel, starts * (torch.rand(self.rows, device=self.device) < 0.7), step * 37 * (step % 2)
+                )
+            yield encoded.float(), batch.scripts
+
+    def cached(self, pretrained: Arrays, folder: Path, steps: range) -> Encoded:
+        """The engine's own quantised encoder fills the cache, so the head learns from what it will be given."""
+        encoder = NetworkScorer(self.settings.shape.model_copy(update={"delay": 0}), compress(pretrained))
+        paths = [folder / f"row-{number}" for number in range(self.rows_in(self.settings.frozen))]
+
+        def encode(first: int) -> None:
+            if not all(path.exists() for path in paths[first : first + _ROWS_ENCODED_AT_ONCE]):
+                batch = self._draw(first, _ROWS_ENCODED_AT_ONCE)
+                mels = self.augment(torch.from_numpy(batch.pcm).to(self.device)).cpu().numpy()
+                for path, mel, script in zip(paths[first:], mels, batch.scripts, strict=False):
+                    save((encoder.start().run(mel, last=True).astype(np.float16), script), path)
+            if first % 100 == 0:
+                log.info("row %d of %d encoded", first, len(paths))
+
+        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+            list(pool.map(encode, range(0, len(paths), _ROWS_ENCODED_AT_ONCE)))
+        random = np.random.default_rng(0)
+        order = np.concatenate(
+            [random.permutation(len(paths)) for _ in range(steps.stop * self.rows // len(paths) + 1)]
+        )
+        for step in steps:
+            encoded, scripts = zip(
+                *(restore(paths[row]) for row in order[step * self.rows :][: self.rows]), strict=True
+            )
+            yield torch.from_numpy(np.stack(encoded)).to(self.device).float(), list(scripts)
+
+    def _draw(self, seed: int, rows: int) -> Batch:
+        return draw_batch(self.speech, rows, self.hmnet, self.settings.tolerance, np.random.default_rng(seed))
+
+    def _batches(self, steps: range) -> Iterator[Batch]:
+        """Draw each batch while the one before it is being used."""
+        with ThreadPoolExecutor(1) as pool:
+            coming = (pool.submit(self._draw, step, self.rows) for step in steps)
+            current = next(coming, None)
+            while current:
+                ready, current = current, next(coming, None)
+                yield ready.result()
