@@ -1,4 +1,4 @@
-"""Measure grammars: a list of 1,000 sentences, rivals that differ by one word, short commands, and AN4's small tasks."""
+"""Measure grammars: 1,000 sentences, rivals that differ by one word, short commands, and AN4's small tasks."""
 
 import re
 from collections.abc import Sequence

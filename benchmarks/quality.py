@@ -58,7 +58,7 @@ def calibration(evaluation: Evaluation) -> tuple[float, float]:
 
 
 def timely_share(evaluation: Evaluation, speech: list[Trial]) -> float:
-    """Return the percentage of recognised words that start and end within 50 ms of where ja-hmnet aligns their phones."""
+    """Return the percentage of words that start and end within 50 ms of where ja-hmnet aligns their phones."""
     aligner, timely = hmnet.load("ja-hmnet"), []
     for outcome, trial in zip(evaluation.outcomes, speech, strict=True):
         if words := outcome.result.words:

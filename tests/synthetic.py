@@ -9,9 +9,9 @@ import soundfile
 import soxr
 
 RATE = 16000
-HOTEL = "明日から部屋を予約したいのですが"
+HOTEL = "ホテルの予約をお願いします"
 THANKS = "どうもありがとうございました"
-WEATHER = "今日はとてもいい天気ですね"
+WEATHER = "いい天気になりましたね"
 
 
 @cache

@@ -20,7 +20,8 @@ from hmnet.task import Task
 from hmnet.whole import WholeSearch
 
 MAX_CHARACTERS = 500_000
-_LOCAL_MARGIN = 2  # one segment of many may fit this much worse than the limit for the whole
+_MARGIN = 1.6  # over the misfit limit, which is set for the best of a grammar's many sentences; a wrong text fits worse
+_LOCAL_MARGIN = 1.5  # one segment of many may fit this much worse than the limit for the whole
 
 
 class Aligner:
@@ -64,7 +65,7 @@ class Aligner:
                 Segment(len(segments), text, words[0].start, words[-1].end, round(certainty, 3), voice, words=words)
             )
             worst = max(worst, misfit(steps) / _LOCAL_MARGIN)
-        mismatch = not lattice.complete or worst > limit
+        mismatch = not lattice.complete or worst > _MARGIN * limit
         return Result(self._text, listener.duration, model.card.name, model.card.version, segments, mismatch)
 
     def _words(self, text_type: TextType, options: Options) -> list[list[Entry]]:

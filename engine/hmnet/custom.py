@@ -39,7 +39,7 @@ def scorer_for(model: Model, options: Options) -> tuple[Scorer, list[int]]:
             raise InputError("a profile takes the place of the voice sets, so voice must be auto")
         scorer, voices = model.remembered(adapted_scorer, options.profile), [0]
     if isinstance(scorer, GaussianScorer) and (frames := TRADES[options.effort].frames_per_score) > 1:
-        return replace(scorer, frames_per_score=frames), voices[:1]
+        return replace(scorer, voice_sets=scorer.voice_sets[: voices[0] + 1], frames_per_score=frames), voices[:1]
     return scorer, voices
 
 

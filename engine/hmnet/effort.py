@@ -21,5 +21,5 @@ TRADES: dict[Effort, Trade] = {
     "careful": Trade(1.25, 4, 1, 3),
     "normal": Trade(1, 1, 1, 1),
     "fast": Trade(0.85, 0.4, 1, 1),
-    "fastest": Trade(0.65, 0.15, 3, 1),
+    "fastest": Trade(0.65, 0.1, 3, 1),
 }

@@ -16,7 +16,7 @@ class Listener:
     def __init__(self, task: Task, sample_rate: int) -> None:
         self._model, self._block, self.sample_rate = task.model, task.scorer.block, sample_rate
         self._features = FeatureStream(task.model.front_end)
-        self.sample_count = 0
+        self.sample_count, self._frame_samples = 0, sample_rate / task.model.frame_rate
         self.begin_run()
 
     def begin_run(self) -> None:
@@ -26,7 +26,7 @@ class Listener:
 
     @property
     def duration(self) -> float:
-        return round(self.sample_count / self.sample_rate, 3)
+        return self._seconds(self.sample_count)
 
     @property
     def samples_wanted(self) -> int:
@@ -45,7 +45,12 @@ class Listener:
         )
 
     def time_of(self, frame: int) -> float:
-        return round(min(self._run_start / self.sample_rate + frame / self._model.frame_rate, self.duration), 3)
+        return self._seconds(min(self._run_start + frame * self._frame_samples, self.sample_count))
+
+    def _seconds(self, samples: float) -> float:
+        return (
+            int(samples * 1000 / self.sample_rate + 0.5) / 1000
+        )  # much faster than round(), and called for every phone
 
     def blocks(self, samples: Floats, *, last: bool = False) -> Iterator[tuple[Floats, bool]]:
         """Yield blocks of features, each with whether it ends the run."""

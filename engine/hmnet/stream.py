@@ -18,6 +18,7 @@ from hmnet.revision import Excerpt, Tape
 from hmnet.task import Task
 
 _PIECE = 1 << 17  # samples worked on at once
+_REVIEW_SECONDS = 0.32  # between looks at the search, if the scorer's blocks are long enough to hide a pause
 _IDLE_RESTART = 5.0  # seconds of pause with no words, after which the voice sets compete afresh
 _NOTHING = np.empty(0, np.float32)
 
@@ -44,6 +45,8 @@ class Stream:
             Tape(sample_rate),
         )
         self._scores = self._task.scorer.start()
+        block = self._task.scorer.block // self._task.scorer.stride
+        self._review_frames = block if block < model.frame_rate else round(_REVIEW_SECONDS * model.frame_rate)
         self._segment_id = self._first_frame = 0
         self._partial: Partial | None = None
         self._labels: list[int] = []
@@ -106,21 +109,20 @@ class Stream:
             self._tape.record(samples)
         with one_thread:
             for features, ends_run in self._listener.blocks(samples, last=last):
-                decoder = self._task.decoder
-                decoder.advance(self._scores.score(features, decoder.voices, last=ends_run))
-                if not ends_run:
-                    events += self._review()
+                scores = self._scores.score(features, self._task.decoder.voices, last=ends_run)
+                for start in range(0, len(scores), self._review_frames):
+                    self._task.decoder.advance(scores[start : start + self._review_frames])
+                    if not ends_run or start + self._review_frames < len(scores):
+                        events += self._review()
         return events
 
     def _review(self) -> list[Event]:
         """Settle old words, and end the segment or say how it stands."""
         task, rate = self._task, self._model.frame_rate
         decoder, options = task.decoder, task.options
-        if not decoder.frame:
-            return []
         commit_before = None if task.language.closed else decoder.frame - round(decoder.settings.commit_after * rate)
         self._labels, settled, pause_frames = decoder.look_back(commit_before)
-        length, pause = decoder.frame / rate, pause_frames / rate
+        length, pause = (decoder.frame + self._review_frames) / rate, pause_frames / rate
         self._quiet = pause_frames > 0 and not self._labels
         # Towards the longest segment, ever shorter pauses will do, so that the cut seldom falls within a word.
         needed = options.endpoint_silence * min(1, 3 * (1 - length / options.max_segment))

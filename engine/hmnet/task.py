@@ -20,6 +20,7 @@ from hmnet.writing import Writing
 
 Clock = Callable[[int], float]  # from a frame of the segment to seconds of the input
 _CLOSED_BEAM = 40
+_GRAMMAR_DURATION_WEIGHT = 0.1  # speech outside a grammar fits it by squeezing and stretching phones
 
 
 class Task:
@@ -34,6 +35,8 @@ class Task:
         search = TRADES[options.effort].apply(self.decoding.search)
         if self.language.closed:  # few paths compete, and the right one must not be lost to a misread word
             search = search.model_copy(update={"beam": _CLOSED_BEAM, "word_beam": _CLOSED_BEAM, "word_cost": 0})
+        if options.grammar is not None:
+            search = search.model_copy(update={"duration_weight": _GRAMMAR_DURATION_WEIGHT})
         self.decoder = Decoder(model.graph(search.lm_weight), self.language, search, voices)
 
     def text(self, labels: Sequence[int]) -> str:

@@ -27,14 +27,15 @@ class Registry:
         self._settings, self._workers, self.store = settings, workers, Store(settings.models)
         self._loaded: dict[str, _Loading] = {}  # the most recently used last
 
-    async def get(self, name: str | None) -> Recognizer:
+    async def get(self, name: str | None, *, urgent: bool = False) -> Recognizer:
         """Streams that hold a replaced or evicted model keep it until they end."""
         name = name or self._settings.default_model
         folder = self.store.find(name)
         stat, loading = (folder / CARD_FILE).stat(), self._loaded.pop(name, None)
         stamp = (folder, stat.st_mtime_ns, stat.st_ino)
         if loading is None or loading.stamp != stamp or _worth_retrying(loading):
-            future = asyncio.get_running_loop().run_in_executor(self._workers.setup, _load, folder)
+            pool = self._workers.live if urgent else self._workers.setup
+            future = asyncio.get_running_loop().run_in_executor(pool, _load, folder)
             loading = _Loading(stamp, time.monotonic(), future)
         self._loaded[name] = loading
         if len(self._loaded) > self._settings.max_models:

@@ -29,7 +29,7 @@ class Service:
         failed = set()
         for name in dict.fromkeys([self.settings.default_model, *self.settings.preload]):
             try:
-                await self.registry.get(name)
+                await self.registry.get(name, urgent=True)
             except HmnetError as error:
                 log.error("%s", error)
                 failed.add(name)

@@ -11,7 +11,7 @@ from typing import TypeVar
 import anyio
 
 Value = TypeVar("Value")
-_BATCH_NICENESS = 15
+_BATCH_NICENESS = 8  # a seventh of a contested core; any lower, and other programs would bring uploads to a halt
 
 
 class Workers:

@@ -59,7 +59,7 @@ def test_nothing_is_overwritten_unasked(folder):
     assert "--force" in run(*command)[2]
     assert (folder / "a.txt").read_text() == "precious"
     assert run(*command, "--force")[0] == 0
-    assert (folder / "a.txt").read_text("utf-8") == HOTEL + "\n"
+    assert (folder / "a.txt").read_text("utf-8") == HOTEL + "。\n"
     assert "2 recordings" in run(*command, shutil.copy(folder / "b.wav", folder / "a.flac"), "--force")[2]
 
 
@@ -104,6 +104,6 @@ def RawInputStream(rate, *_, callback, **__):
     (tmp_path / "speech").write_bytes(talk(HOTEL).tobytes())
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     with subprocess.Popen([*HMNET, "stream", "--mic", *FAST], stdout=subprocess.PIPE, encoding="utf-8") as process:
-        assert process.stdout.readline() == HOTEL + "\n"
+        assert process.stdout.readline() == HOTEL + "。\n"
         process.send_signal(signal.SIGINT)
     assert process.returncode == 0

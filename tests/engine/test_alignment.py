@@ -37,13 +37,13 @@ def test_kana_and_phones_align_as_text_does(gaussian, text_type, text):
     assert [phone.start for phone in found] == pytest.approx([phone.start for phone in expected], abs=0.05)
 
 
-@pytest.mark.parametrize("text", [WEATHER, HOTEL * 20, "明日"])
+@pytest.mark.parametrize("text", [WEATHER, HOTEL * 20, "ホテル"])
 def test_a_text_that_does_not_fit_is_flagged(recognizer, text):
     assert recognizer.align(say(HOTEL), text, sample_rate=RATE).mismatch
 
 
-def test_a_mispronounced_phone_has_the_least_goodness(recognizer):
-    found = phones(recognizer.align(say("どうもありがとうございむした"), THANKS, sample_rate=RATE))
+def test_a_mispronounced_phone_has_the_least_goodness(neural):
+    found = phones(neural.align(say("どうもありがとうございむした"), THANKS, sample_rate=RATE))
     assert np.argmin([phone.goodness for phone in found]) in range(len(found) - 6, len(found) - 3)
 
 

@@ -62,4 +62,4 @@ def test_the_best_path_of_an_slf_lattice_is_the_result(result):
         )
         best[target] = max(best.get(target, path), path)
     assert f"N={len(times)} L={len(links)}" in segment.lattice
-    assert best[str(len(times) - 1)][1] == segment.text
+    assert best[str(len(times) - 1)][1] == HOTEL

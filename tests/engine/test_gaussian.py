@@ -40,7 +40,7 @@ def test_occupancy_agrees_with_listing_every_path(seed, viterbi):
     random, frames = np.random.default_rng(seed), 6
     hmnet, mixtures = random_hmnet(random, right_context=True), random_mixtures(random)
     features, labels = random.normal(0, 1, (frames + 1, 4)).astype(np.float32), np.zeros(2, LABEL)
-    labels[:] = (0, frames, 1, 1, 2, 3, 0), (frames, frames + 1, 1, 1, 2, 3, 0)
+    labels[:] = [(0, frames, 1, 1, 2, 3, 0), (frames, frames + 1, 1, 1, 2, 3, 0)]
     states = [state for state in hmnet.paths[hmnet.triphones[1, 2, 3]] if state >= 0]
     likelihoods, paths = densities(features, mixtures), {}
     for moves in (moves for moves in product(range(3), repeat=frames) if sum(moves) == len(states) and moves[-1]):

@@ -94,7 +94,7 @@ def test_a_phrase_comes_back_as_it_was_written(recognizer):
 
 
 def test_other_speech_is_rejected_and_never_stable(recognizer):
-    stream = recognizer.stream(grammar=[HOTEL, THANKS, "今日は"])
+    stream = recognizer.stream(grammar=[HOTEL, THANKS, "いい天気"])
     *partials, final, _ = stream.feed(say(WEATHER)) + stream.finish()
     assert (final.segment.text, final.segment.rejected, final.segment.words) == ("", True, [])
     assert all(isinstance(partial, Partial) and not partial.stable for partial in partials)

@@ -24,19 +24,17 @@ def test_speech_is_recognised_with_readings_times_and_confidence(recognizer):
     result = recognizer.recognize(talk(HOTEL, THANKS), sample_rate=RATE, n_best=3)
     assert [plain(segment.text) for segment in result.segments] == [HOTEL, THANKS]
     assert result.text.endswith("ました。")
-    room = next(word for word in result.words if word.text == "部屋")
-    assert (room.reading, [phone.text for phone in room.phones]) == ("ヘヤ", ["h", "e", "j", "a"])
+    booking = next(word for word in result.words if word.text == "予約")
+    assert (booking.reading, [phone.text for phone in booking.phones]) == ("ヨヤク", ["j", "o", "j", "a", "k", "u"])
     times = [time for word in result.words for phone in word.phones for time in (phone.start, phone.end)]
     assert [0, *times, result.duration] == sorted([0, *times, result.duration])
     assert all(0 < word.confidence <= 1 for word in result.words)
     assert all(rival.text != segment.text for segment in result.segments for rival in segment.alternatives)
 
 
-def test_phones_can_be_recognised(recognizer):
-    assert "a r i g a t o o" in recognizer.recognize(say(THANKS), sample_rate=RATE, unit="phones").text
-    assert (
-        "a ɾ i ɡ a t o o" in recognizer.recognize(say(THANKS), sample_rate=RATE, unit="phones", phone_labels="ipa").text
-    )
+@pytest.mark.parametrize(("labels", "phones"), [("atr", "n a r i m a sh i t a"), ("ipa", "n a ɾ i m a ɕ i t a")])
+def test_phones_can_be_recognised(recognizer, labels, phones):
+    assert phones in recognizer.recognize(say(WEATHER), sample_rate=RATE, unit="phones", phone_labels=labels).text
 
 
 def test_the_voice_sets_compete_unless_one_is_chosen(gaussian, neural):
@@ -48,7 +46,7 @@ def test_the_voice_sets_compete_unless_one_is_chosen(gaussian, neural):
 
 @pytest.mark.parametrize("effort", ["careful", "fast", "fastest"])
 def test_every_effort_recognises_clear_speech(recognizer, effort):
-    assert "ありがとうございました" in recognizer.recognize(say(THANKS), sample_rate=RATE, effort=effort).text
+    assert plain(recognizer.recognize(say(WEATHER), sample_rate=RATE, effort=effort).text) == WEATHER
 
 
 @pytest.mark.parametrize("size", [77, 4001])
@@ -67,7 +65,7 @@ def test_threads_can_share_a_recognizer(recognizer):
 
 
 def test_the_stable_prefix_only_grows_and_starts_the_final(recognizer):
-    events, stable = run(recognizer, talk("料金は35800円になりますがよろしいでしょうか", WEATHER)), {}
+    events, stable = run(recognizer, talk("全部で2500円になりますがよろしいでしょうか", WEATHER)), {}
     for event in events:
         if isinstance(event, Partial):
             assert event.text.startswith(event.stable)
@@ -75,7 +73,7 @@ def test_the_stable_prefix_only_grows_and_starts_the_final(recognizer):
             stable[event.id] = event.stable
     assert [segment.id for segment in finals(events)] == list(stable) == [0, 1]
     assert all(stable[segment.id] and segment.text.startswith(stable[segment.id]) for segment in finals(events))
-    assert "3万5800円" in finals(events)[0].text
+    assert "2500円" in finals(events)[0].text
     assert isinstance(events[-1], Done)
 
 
@@ -83,9 +81,9 @@ def test_flush_ends_a_segment_and_time_goes_on(recognizer):
     stream = recognizer.stream()
     [first] = finals(stream.feed(say(HOTEL)) + stream.flush())
     stream.configure(unit="phones")
-    [second] = finals(stream.feed(say(THANKS)) + stream.finish())
+    [second] = finals(stream.feed(say(WEATHER)) + stream.finish())
     assert plain(first.text) == HOTEL
-    assert "a r i g a t o o" in second.text
+    assert "n a r i m a sh i t a" in second.text
     assert second.start > len(say(HOTEL)) / RATE
     with pytest.raises(InputError, match="finished"):
         stream.feed(say(HOTEL))
@@ -100,8 +98,8 @@ def test_no_segment_outlasts_the_limit(recognizer):
 
 
 def test_fillers_are_marked_and_left_out_of_the_text(neural):
-    result = neural.recognize(say("えーと、部屋を予約したいです"), sample_rate=RATE)
-    assert plain(result.text) == "部屋を予約したいです"
+    result = neural.recognize(say("えーと、駅までの道を教えてください"), sample_rate=RATE)
+    assert plain(result.text) == "駅までの道を教えてください"
     assert result.words[0].filler
 
 

@@ -35,7 +35,7 @@ def page(server, tmp_path):
 def test_a_recording_is_shown_played_and_downloaded(page, hotel_wav):
     page.set_input_files("#file", hotel_wav)
     expect(page.locator(".words")).to_have_text(HOTEL)
-    page.get_by_role("button", name="部屋").click()
+    page.get_by_role("button", name="予約").click()
     page.locator("#waveform").click(position={"x": 300, "y": 175})
     (_, _, word_seconds), (_, _, phone_seconds) = page.evaluate("played")
     assert 0 < phone_seconds < word_seconds < 1
@@ -43,12 +43,12 @@ def test_a_recording_is_shown_played_and_downloaded(page, hotel_wav):
         page.get_by_role("button", name="srt").click()
     assert HOTEL in Path(download.value.path()).read_text("utf-8")
     page.select_option("#unit", "phones")
-    expect(page.locator(".words")).to_contain_text("hejao")
+    expect(page.locator(".words")).to_contain_text("jojaku")
 
 
 def test_live_speech_shows_its_stable_part(page):
     page.click("#speak")
-    expect(page.locator("#stable")).to_contain_text("から", timeout=20_000)
+    expect(page.locator("#stable")).to_contain_text("ホテル", timeout=20_000)
     expect(page.locator("#finished")).to_contain_text("ございました", timeout=20_000)
     page.click("#speak")
     expect(page.locator(".words").last).to_contain_text("ありがとう")

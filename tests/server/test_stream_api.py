@@ -45,7 +45,7 @@ def test_flush_and_configure(server):
     events, _ = converse(
         f"{server.ws}/v1/stream", say(HOTEL).tobytes(), '{"type": "flush"}', configure, say(THANKS).tobytes(), END
     )
-    assert texts(events) == [HOTEL, f"「{THANKS}」"]
+    assert texts(events) == [f"{HOTEL}。", f"「{THANKS}」"]
 
 
 def test_revisions_follow_their_finals_and_precede_done(server):

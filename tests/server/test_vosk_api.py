@@ -24,9 +24,9 @@ def test_a_lock_step_telephone_client_gets_one_reply_for_each_frame(server, path
         assert list(socket) == []
     finals = [reply for reply in replies[:-1] if '"partial"' not in reply]
     assert [plain(json.loads(reply)["text"]) for reply in finals] == [HOTEL, THANKS]
-    assert " 部屋 を " in finals[0]
+    assert " の 予約 を " in finals[0]
     assert set(json.loads(finals[0])["result"][0]) == {"conf", "start", "end", "word"}
-    assert any("部屋 を" in json.loads(reply).get("partial", "") for reply in replies)
+    assert any("の 予約" in json.loads(reply).get("partial", "") for reply in replies)
     assert json.loads(replies[-1]) == {"text": ""}
 
 

@@ -1,14 +1,15 @@
-from itertools import combinations
-
 import numpy as np
 import pytest
 
 import hmnet
 from hmnet.acoustic.network import NetworkScorer
-from hmnet.acoustic.network_shape import LOG_MEL, NetworkShape, positions
+from hmnet.acoustic.network_shape import LOG_MEL, NetworkShape
 from hmnet.acoustic.network_weights import compress
 from hmnet.frontend.pipeline import FrontEnd
-from hmnet_training.neural.targets import Script, fill_targets
+from hmnet.model.loading import read_arrays
+from hmnet.model.store import BUNDLED
+from hmnet_training.neural.rows import Labels
+from hmnet_training.neural.topology import entry_loop_hmnet, target_states
 from hmnet_training.recipe import Recipe
 from hmnet_training.run import train
 from synthetic import RATE, THANKS, say
@@ -35,25 +36,9 @@ dropout = 0
 """
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_targets_are_the_posteriors_of_every_allowed_path(seed):
-    frames, probabilities = 9, np.random.default_rng(seed).dirichlet(np.ones(5), 9).astype(np.float32)
-    script = Script(*np.array([[0, 1, 2, 1], [0, 3, 4, 3], [-1, 1, 2, 6], [1, 3, 5, 12]], np.int32))
-    expected = np.zeros((frames, 5))
-    for starts in ((0, *later) for later in combinations(range(1, 13), 3)):
-        # Starts past the row's end are all the same path.
-        if (script.earliest <= starts).all() and (starts <= script.latest).all() and starts[-1] <= frames:
-            phones = np.searchsorted(starts, range(frames), "right") - 1
-            states = np.where(np.isin(range(frames), starts), script.entries[phones], script.loops[phones])
-            expected[range(frames), states] += probabilities[range(frames), states].astype(float).prod()
-    targets = np.zeros_like(probabilities)
-    fill_targets(probabilities, script, targets)
-    assert targets == pytest.approx(expected / expected[0].sum(), abs=1e-5)
-
-
-def test_positions_wrap_around_without_a_jump():
-    table = positions(64)
-    assert np.linalg.norm(table[0] - table[-1]) == pytest.approx(np.linalg.norm(table[1] - table[0]), rel=1e-3)
+def test_every_phone_is_entered_once_however_short_it_is():
+    labels = Labels(np.array([0, 0, 1, 2, 2, 0]), np.array([0, 1, 2.1, 2.3, 5.8, 8]))
+    assert target_states(labels, entry_loop_hmnet(3), 10).tolist() == [0, 0, 1, 2, 4, 4, 2, 4, 0, 0]
 
 
 def test_the_engine_computes_in_chunks_what_training_does_under_a_mask():
@@ -66,7 +51,7 @@ def test_the_engine_computes_in_chunks_what_training_does_under_a_mask():
     with torch.no_grad():
         for value in network.parameters():
             value += 0.05 * torch.randn_like(value)
-        mel = Augmenter(samples, 0, torch.device("cpu")).log_mel(torch.tensor(samples[None]), warped=False)
+        mel = Augmenter(samples, 0, 0, torch.device("cpu")).log_mel(torch.tensor(samples[None]), warped=False)
         expected = network(network.encode(mel, torch.zeros(1, dtype=torch.long)))[0].numpy()
     features = FrontEnd(LOG_MEL).features(samples)
 
@@ -82,9 +67,6 @@ def test_the_engine_computes_in_chunks_what_training_does_under_a_mask():
 
 
 def test_bundled_weights_cannot_overflow_without_vnni(neural):
-    from hmnet.model.loading import read_arrays
-    from hmnet.model.store import BUNDLED
-
     arrays = read_arrays(BUNDLED / "ja-neural", "acoustic", neural.model.card.files["acoustic"])
     assert (
         2 * 255 * max(np.abs(array.astype(int)).max() for array in arrays.values() if array.dtype == np.int8) < 1 << 15

@@ -31,7 +31,10 @@ class Workspace:
         path = self.folder / "steps" / f"{name}-{joblib.hash((_STEP_FORMAT, args, kwargs))}"
         if not path.exists():
             started = time.monotonic()
-            save(function(*args, **kwargs), path)
+            own_args, own_kwargs = pickle.loads(
+                pickle.dumps((args, kwargs))
+            )  # what it caches on them would change keys
+            save(function(*own_args, **own_kwargs), path)
             log.info("%s: %.1f s", name.replace("_", " "), time.monotonic() - started)
         return cast("Value", restore(path))  # even when fresh, so that later steps get the same key on resuming
 

@@ -14,7 +14,7 @@ class NetworkScorer:
     stride = STRIDE
 
     def __init__(self, shape: NetworkShape, weights: Arrays) -> None:
-        self.shape, self.block, self.positions = shape, shape.chunk * STRIDE, positions(shape.width)
+        self.shape, self.block, self.positions = shape, shape.chunk * STRIDE, positions(shape)
         self.output_count = len(weights["output.bias"]) if "merge.weight" in weights else len(shape.taps) * shape.width
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # streams, not matrices, are spread over the cores

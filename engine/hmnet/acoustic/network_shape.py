@@ -10,7 +10,7 @@ LOG_MEL = Analysis(kind="log-mel", size=80, preemphasis=0, floor=1e-9)
 STRIDE = 2  # feature frames per network frame
 MEL_HISTORY = 3  # earlier feature frames that the first two convolutions see
 HEAD_KERNELS = (9, 5)
-POSITION_PERIOD = 1500
+_WHISPER_POSITIONS = 1500
 
 
 class NetworkShape(BaseModel):
@@ -33,10 +33,12 @@ def scale_log_mel(log_mel: Floats) -> Floats:
     return log_mel * np.float32(0.25 / np.log(10)) + np.float32(1)
 
 
-def positions(width: int) -> Floats:
-    """Whisper's sinusoids, each retuned to a whole number of cycles in 30 s, so that positions can wrap around."""
-    rates = np.exp(-np.log(10000) / (width // 2 - 1) * np.arange(width // 2))
-    cycles = np.rint(rates * POSITION_PERIOD / (2 * np.pi))
-    angles = np.outer(np.arange(POSITION_PERIOD), cycles) * (2 * np.pi / POSITION_PERIOD)
-    angles += np.where(cycles == 0, rates * POSITION_PERIOD / 6, 0)  # too slow to cycle: held at a typical value
+def positions(shape: NetworkShape) -> Floats:
+    """Whisper's sinusoids, for a whole number of chunks; a longer stream goes round again.
+
+    The encoder works as well at any position and takes the jump like the start of a clip. Retuning the sinusoids to
+    wrap around smoothly doubles its errors.
+    """
+    rates = np.exp(-np.log(10000) / (shape.width // 2 - 1) * np.arange(shape.width // 2))
+    angles = np.outer(np.arange(_WHISPER_POSITIONS - _WHISPER_POSITIONS % shape.chunk), rates)
     return np.concatenate([np.sin(angles), np.cos(angles)], axis=1).astype(np.float32)

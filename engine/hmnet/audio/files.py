@@ -19,7 +19,9 @@ AudioFile = str | os.PathLike[str] | bytes | IO[bytes]
 
 # Playlists and concatenation scripts are left out: they would make FFmpeg open other files.
 _CONTAINERS = "wav,w64,flac,mp3,ogg,nistsphere,matroska,mov,aac,aiff,au,caf,amr,asf,mpeg,s16le"
-_OPTIONS = {"format_whitelist": _CONTAINERS, "max_size": "65536", "probesize": "32768", "analyzeduration": "1"}
+# By default FFmpeg spends longer studying a short WAV file than we spend recognising it.
+_LITTLE_PROBING = {"max_size": "8192", "max_probe_packets": "1", "analyzeduration": "1"}
+_OPTIONS = {"format_whitelist": _CONTAINERS} | _LITTLE_PROBING
 _HEADERLESS_OPTIONS = {"sample_rate": "16000"}
 _BLOCK = 32768  # samples
 

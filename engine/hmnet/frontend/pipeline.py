@@ -40,6 +40,8 @@ class FrontEnd:
         transform = arrays["transform"].astype(np.float32) if "transform" in arrays else None
         if transform is not None and (transform.ndim != 2 or transform.shape[1] % (2 * analysis.size) != analysis.size):
             raise ValueError("the feature transform does not fit the front-end")
+        if not all(np.isfinite(array).all() for array in (prior, transform) if array is not None):
+            raise ValueError("the front-end's arrays are not finite")
         if analysis.shift > analysis.window:
             raise ValueError("the frame shift is longer than the window")
         return cls(analysis, mean, prior, transform)

@@ -132,6 +132,12 @@ class Lexicon:
             and within(lexicon.phones, 1, phone_count)
         ):
             raise ValueError("the lexicon's arrays disagree")
+        lexicon.lines.tobytes().decode()
+        tabs, starts = np.flatnonzero(lexicon.lines == ord("\t")), lexicon.line_starts
+        if (tabs.searchsorted(starts) != 2 * np.arange(len(starts))).any() or (
+            lexicon.lines[starts[:-1]] >> 6 == 2
+        ).any():
+            raise ValueError("the lexicon's lines are not three fields of UTF-8 each")
         return lexicon
 
 

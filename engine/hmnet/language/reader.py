@@ -91,7 +91,8 @@ class Reader:
         ]
 
     def _variants(self, entries: Sequence[Entry]) -> list[Sound]:
-        others = self._listed(entries[0].term.text) if len(entries) == 1 else []
+        first, *rest = (entry.term for entry in entries)
+        others = [] if rest else self._writing.other_readings(first) if entries[0].phones else self._listed(first.text)
         readings: dict[Phones, str] = {}
         for reading, phones in map(
             _joined, [[self.usual_entry(entry) for entry in entries], *([other] for other in others)]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from operator import mul
 
 from hmnet.search.lattice import NO_WORD, Step
 
@@ -16,7 +17,7 @@ def evidence(step: Step, posterior: float) -> tuple[float, float, float, float, 
 
 
 def confidence(weights: Sequence[float], features: Sequence[float]) -> float:
-    return 0.5 + 0.5 * math.tanh(0.5 * sum(w * f for w, f in zip(weights, features, strict=True)))
+    return 0.5 + 0.5 * math.tanh(0.5 * sum(map(mul, weights, features)))
 
 
 def misfit(steps: Sequence[Step]) -> float:

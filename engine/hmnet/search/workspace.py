@@ -79,6 +79,6 @@ def allocate(settings: SearchSettings) -> Workspace:
         np.zeros(2 << instances.bit_length(), np.int32),
         np.empty(boundaries, BOUNDARY),
         np.zeros(2 << boundaries.bit_length(), np.int32),
-        np.empty(8 * instances, MARK),
+        np.empty(max(8 * instances, 16_000), MARK),
         np.empty(128, np.int32),
     )

@@ -30,6 +30,10 @@ class Writing:
         """
         return [Entry(Term(word), ()) for word in _WORD.findall(text)]
 
+    def other_readings(self, term: Term) -> list[Entry]:
+        """Return ways to read a term's text that its context did not suggest."""
+        return []
+
     def pronounce(self, reading: str) -> list[Phones]:
         """Return the ways to say a reading that a user has given; here, phones with spaces between them."""
         return [tuple(reading.split())]

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import groupby, pairwise, zip_longest
 from typing import Any
 
@@ -40,6 +41,16 @@ class Japanese(Writing):
             if phones or any(character.isalnum() for character in surface):
                 entries.append(Entry(Term(surface, reading if phones else "", kind), phones))
         return entries
+
+    def other_readings(self, term: Term) -> list[Entry]:
+        """A counter's sound is fixed by its number. Readings that only people's names have are too many to offer."""
+        if term.kind == "counter" or self.is_reading(term.text):
+            return []
+        words = (word for word in _dictionary().lookup(term.text) if "人名" not in word.part_of_speech())
+        readings = [
+            reading for reading in dict.fromkeys(word.reading_form() for word in words) if kana.is_katakana(reading)
+        ]
+        return [Entry(Term(term.text, reading), self.pronounce(reading)[0]) for reading in readings]
 
     def pronounce(self, reading: str) -> list[Phones]:
         katakana = self.tidy_reading(reading)
@@ -113,6 +124,13 @@ class Japanese(Writing):
     def scoring_units(self, text: str) -> list[str]:
         normal = unicodedata.normalize("NFKC", text).lower()
         return list(numerals.to_kanji("".join(c for c in normal if unicodedata.category(c)[0] in "LN")))
+
+
+@cache
+def _dictionary() -> Any:
+    import sudachipy
+
+    return sudachipy.Dictionary()
 
 
 def _tokens(text: str, quickly: bool) -> Iterator[tuple[str, str, str, Kind]]:

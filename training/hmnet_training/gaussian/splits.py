@@ -35,34 +35,57 @@ def likelihood(tally: Doubles, floor: Doubles) -> float:
 def contextual_split(tallies: Doubles, floor: Doubles, least_frames: float) -> tuple[float, Flags]:
     """Divide context phones, one tally each, in two by Chou's method; return the gain and who goes to the second.
 
-    The method finds a local optimum, so it starts from each phone against the rest and keeps the best.
+    The method finds a local optimum. So it starts from each phone against its opposite, and the best division is then
+    polished by moving one phone at a time.
     """
-    phones, size = len(tallies), len(floor)
-    whole = np.zeros(tallies.shape[1])
-    for phone in range(phones):
-        whole += tallies[phone]
-    best_gain, best, unsplit = -np.inf, np.zeros(phones, np.bool_), likelihood(whole, floor)
+    phones, whole = len(tallies), _pooled(tallies, np.ones(len(tallies), np.bool_))
+    best_fit, best = -np.inf, np.zeros(phones, np.bool_)
     for seed in range(phones):
-        second = np.arange(phones) == seed
+        preference = _terms(tallies[seed], floor) - _terms(whole, floor)
+        leanings = np.empty(phones)
+        for phone in range(phones):
+            leanings[phone] = _dot(tallies[phone], preference) / tallies[phone, -TALLY_TAIL]
+        part, rest, second = tallies[seed].copy(), tallies[leanings.argmin()].copy(), np.zeros(phones, np.bool_)
         for _ in range(_SWEEPS):
-            part = np.zeros_like(whole)
-            for phone in range(phones):
-                if second[phone]:
-                    part += tallies[phone]
-            rest = whole - part
-            if min(part[2 * size], rest[2 * size]) < 1e-6:
-                break
-            if min(part[2 * size], rest[2 * size]) >= least_frames:
-                gain = likelihood(part, floor) + likelihood(rest, floor) - unsplit
-                if gain > best_gain:
-                    best_gain, best = gain, second.copy()
             preference, changed = _terms(part, floor) - _terms(rest, floor), False
             for phone in range(phones):
                 side = _dot(tallies[phone], preference) > 0
                 changed, second[phone] = changed or side != second[phone], side
+            part = _pooled(tallies, second)
+            rest = whole - part
             if not changed:
                 break
-    return best_gain, best
+        fit = _divided(part, whole, floor, least_frames)
+        if fit > best_fit:
+            best_fit, best = fit, second
+    improved = True
+    while improved:
+        improved = False
+        for phone in range(phones):
+            best[phone] = not best[phone]
+            fit = _divided(_pooled(tallies, best), whole, floor, least_frames)
+            if fit > best_fit:
+                best_fit, improved = fit, True
+            else:
+                best[phone] = not best[phone]
+    return best_fit - likelihood(whole, floor), best
+
+
+@kernel
+def _pooled(tallies: Doubles, chosen: Flags) -> Doubles:
+    total = np.zeros(tallies.shape[1])
+    for phone in range(len(tallies)):
+        if chosen[phone]:
+            total += tallies[phone]
+    return total
+
+
+@kernel
+def _divided(part: Doubles, whole: Doubles, floor: Doubles, least_frames: float) -> float:
+    """Return the log-likelihood of a part and the rest, each under its own state, if both have frames enough."""
+    if min(part[-TALLY_TAIL], whole[-TALLY_TAIL] - part[-TALLY_TAIL]) < least_frames:
+        return -np.inf
+    return likelihood(part, floor) + likelihood(whole - part, floor)
 
 
 @kernel

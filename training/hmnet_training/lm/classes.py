@@ -1,7 +1,8 @@
 """The variable-order class n-gram (Masataki and Sagisaka, 1996).
 
 It starts as a bigram of broad classes. Each round then makes the moves that most raise the likelihood: giving a word
-a class of its own, or joining two such words into one unit, which lengthens the context. Held-out text says when to stop.
+a class of its own, or joining two such words into one unit, which lengthens the context.
+Held-out text says when to stop.
 """
 
 from collections.abc import Sequence

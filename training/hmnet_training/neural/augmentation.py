@@ -15,8 +15,8 @@ _WARPS = np.linspace(0.88, 1.16, 15)  # mostly upwards: the corpora are short of
 
 
 class Augmenter:
-    def __init__(self, noise: Floats, masking: float, device: torch.device) -> None:
-        self._device, self._masking = device, masking
+    def __init__(self, noise: Floats, harshness: float, masking: float, device: torch.device) -> None:
+        self._device, self._harshness, self._masking = device, harshness, masking
         self._noise = torch.tensor(np.resize(noise, max(len(noise), 2 * ROW_SAMPLES)), device=device)
         self._bands = torch.tensor(np.stack([LOG_MEL.mel_bands(warp).T for warp in _WARPS]), device=device)
         self._taper = torch.tensor(LOG_MEL.taper, device=device)
@@ -49,7 +49,7 @@ class Augmenter:
         return low + (high - low) * torch.rand(self._rows, columns, device=self._device)
 
     def _chance(self, probability: float) -> Tensor:
-        return self._uniform(0, 1) < probability
+        return self._uniform(0, 1) < probability * self._harshness
 
     def _room(self) -> Tensor:
         """Return the spectrum of a direct path with, in some rows, a decaying tail."""

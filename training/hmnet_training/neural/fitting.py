@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from hmnet.acoustic.topology import HMnet
 from hmnet.arrays import Arrays, Floats
@@ -17,7 +16,7 @@ from hmnet_training.neural.network import Network
 from hmnet_training.neural.rows import Speech
 from hmnet_training.neural.settings import NetworkSettings
 from hmnet_training.neural.sources import Sources
-from hmnet_training.neural.targets import Script, fill_targets
+from hmnet_training.neural.topology import target_states
 
 _CHECKPOINT_SECONDS = 120
 _WARM_UP = 0.06  # of the steps; a pretrained encoder first waits half as long for the head to make sense
@@ -39,8 +38,9 @@ def fit(
     network.to(device)
     if settings.frozen:
         del network.layers[:]
-        network.conv1.requires_grad_(False)
-        network.conv2.requires_grad_(False)
+    if settings.frozen or settings.fixed_layers:
+        for part in (network.conv1, network.conv2, network.layers[: settings.fixed_layers]):
+            part.requires_grad_(False)
     optimizer = torch.optim.AdamW(
         [{"params": part} for part in network.parts()], betas=(0.9, 0.98), weight_decay=0.01, fused=True
     )
@@ -50,23 +50,25 @@ def fit(
         network.load_state_dict(weights)
         optimizer.load_state_dict(moments)
 
-    sources = Sources(speech, Augmenter(noise, settings.masking, device), hmnet, settings, device)
+    sources = Sources(speech, Augmenter(noise, settings.harshness, settings.masking, device), settings, device)
     steps = range(done, math.ceil(sources.rows_in(settings.epochs) / sources.rows))
     batches = sources.cached(pretrained, folder, steps) if settings.frozen else sources.live(network, steps)
     saved, losses = time.monotonic(), []
-    for step, (encoded, scripts) in enumerate(batches, done + 1):
+    for step, (encoded, labels) in enumerate(batches, done + 1):
         (encoder, head), progress = optimizer.param_groups, (step - 0.5) / steps.stop
         encoder["lr"] = settings.encoder_rate * _rate(progress, _WARM_UP / 2 if pretrained else 0)
         head["lr"] = settings.head_rate * _rate(progress, 0)
         logits = network(encoded)
-        targets = _targets(logits, scripts)
-        loss = -(targets * logits.log_softmax(dim=2)).sum(dim=2).mean()
+        states = np.stack([target_states(row, hmnet, logits.shape[1]) for row in labels])
+        loss = torch.nn.functional.cross_entropy(
+            logits.flatten(0, 1), torch.from_numpy(states).flatten().long().to(device)
+        )
         optimizer.zero_grad()
-        loss.backward()
+        loss.backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         optimizer.step()
 
-        priors = 0.99 * priors + targets.mean(dim=(0, 1))
+        priors = 0.99 * priors + logits.detach().softmax(dim=2).mean(dim=(0, 1))
         losses.append(loss.item())
         if len(losses) >= steps.stop / 20:
             log.info("step %d of %d: loss %.3f", step, steps.stop, np.mean(losses))
@@ -75,16 +77,10 @@ def fit(
             torch.save((network.state_dict(), optimizer.state_dict(), priors, step), checkpoint.with_suffix(".partial"))
             checkpoint.with_suffix(".partial").replace(checkpoint)
             saved = time.monotonic()
-    return Fitted(network.trained_arrays(), (priors / priors.sum()).cpu().numpy())
+    return Fitted(
+        ({} if settings.frozen else pretrained) | network.trained_arrays(), (priors / priors.sum()).cpu().numpy()
+    )
 
 
 def _rate(progress: float, wait: float) -> float:
     return min(max((progress - wait) / _WARM_UP, 0), 1) * 0.5 * (1 + math.cos(math.pi * progress))
-
-
-def _targets(logits: Tensor, scripts: list[Script]) -> Tensor:
-    probabilities = logits.detach().softmax(dim=2).cpu().numpy()
-    targets = np.zeros_like(probabilities)
-    for row, script in enumerate(scripts):
-        fill_targets(probabilities[row], script, targets[row])
-    return torch.from_numpy(targets).to(logits.device)

@@ -35,7 +35,7 @@ class Network(nn.Module):
     def __init__(self, shape: NetworkShape, states: int, dropout: float = 0) -> None:
         super().__init__()
         self.shape, self.drop = shape, nn.Dropout(dropout)
-        self.register_buffer("positions", torch.tensor(positions(shape.width)), persistent=False)
+        self.register_buffer("positions", torch.tensor(positions(shape)), persistent=False)
         self.conv1, self.conv2 = nn.Linear(3 * LOG_MEL.size, shape.width), nn.Linear(3 * shape.width, shape.width)
         self.layers = nn.ModuleList(Layer(shape, dropout) for _ in range(shape.layers))
         self.tap_norms = nn.ModuleList(nn.LayerNorm(shape.width) for _ in shape.taps)

@@ -31,7 +31,7 @@ def require_torch() -> None:
 def train_network(
     work: Workspace, corpus: Corpus, aligner: Trained, settings: NetworkSettings, corpora: Path
 ) -> tuple[Network, Arrays]:
-    hmnet, pretrained = entry_loop_hmnet(len(corpus.phones), settings.own_loops), _pretrained(settings)
+    hmnet, pretrained = entry_loop_hmnet(len(corpus.phones)), _pretrained(settings)
     analysis = aligner.front_end.analysis
     frame_samples = analysis.shift * SAMPLE_RATE / analysis.sample_rate
     fitting = settings.model_copy(

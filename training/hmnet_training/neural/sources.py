@@ -11,18 +11,16 @@ import torch
 from torch import Tensor
 
 from hmnet.acoustic.network import NetworkScorer
-from hmnet.acoustic.network_shape import LOG_MEL, POSITION_PERIOD
+from hmnet.acoustic.network_shape import LOG_MEL
 from hmnet.acoustic.network_weights import compress
-from hmnet.acoustic.topology import HMnet
 from hmnet.arrays import Arrays
 from hmnet_training.jobs import log, restore, save
 from hmnet_training.neural.augmentation import Augmenter
 from hmnet_training.neural.network import Network
-from hmnet_training.neural.rows import ROW_SAMPLES, Batch, Speech, draw_batch
+from hmnet_training.neural.rows import ROW_SAMPLES, Batch, Labels, Speech, draw_batch
 from hmnet_training.neural.settings import NetworkSettings
-from hmnet_training.neural.targets import Script
 
-Encoded = Iterator[tuple[Tensor, list[Script]]]
+Encoded = Iterator[tuple[Tensor, list[Labels]]]
 _ROWS_ENCODED_AT_ONCE = 4  # babble is made from a batch's other rows
 
 
@@ -30,7 +28,6 @@ _ROWS_ENCODED_AT_ONCE = 4  # babble is made from a batch's other rows
 class Sources:
     speech: Speech
     augment: Augmenter
-    hmnet: HMnet
     settings: NetworkSettings
     device: torch.device
 
@@ -46,12 +43,12 @@ class Sources:
         """Rows start at any position and at any point of a chunk, as the middle of a stream does."""
         for step, batch in zip(steps, self._batches(steps), strict=True):
             mel = self.augment(torch.from_numpy(batch.pcm).to(self.device))
-            starts = torch.randint(POSITION_PERIOD, (self.rows,), device=self.device)
+            starts = torch.randint(len(network.positions), (self.rows,), device=self.device)
             with torch.autocast(self.device.type, torch.bfloat16, enabled=self.device.type == "cuda"):
                 encoded = network.encode(
-                    mel, starts * (torch.rand(self.rows, device=self.device) < 0.7), step * 37 * (step % 2)
+                    mel, starts * (torch.rand(self.rows, device=self.device) < 0.5), step * 37 * (step % 2)
                 )
-            yield encoded.float(), batch.scripts
+            yield encoded.float(), batch.labels
 
     def cached(self, pretrained: Arrays, folder: Path, steps: range) -> Encoded:
         """The engine's own quantised encoder fills the cache, so the head learns from what it will be given."""
@@ -62,8 +59,8 @@ class Sources:
             if not all(path.exists() for path in paths[first : first + _ROWS_ENCODED_AT_ONCE]):
                 batch = self._draw(first, _ROWS_ENCODED_AT_ONCE)
                 mels = self.augment(torch.from_numpy(batch.pcm).to(self.device)).cpu().numpy()
-                for path, mel, script in zip(paths[first:], mels, batch.scripts, strict=False):
-                    save((encoder.start().run(mel, last=True).astype(np.float16), script), path)
+                for path, mel, labels in zip(paths[first:], mels, batch.labels, strict=False):
+                    save((encoder.start().run(mel, last=True).astype(np.float16), labels), path)
             if first % 100 == 0:
                 log.info("row %d of %d encoded", first, len(paths))
 
@@ -74,13 +71,11 @@ class Sources:
             [random.permutation(len(paths)) for _ in range(steps.stop * self.rows // len(paths) + 1)]
         )
         for step in steps:
-            encoded, scripts = zip(
-                *(restore(paths[row]) for row in order[step * self.rows :][: self.rows]), strict=True
-            )
-            yield torch.from_numpy(np.stack(encoded)).to(self.device).float(), list(scripts)
+            encoded, labels = zip(*(restore(paths[row]) for row in order[step * self.rows :][: self.rows]), strict=True)
+            yield torch.from_numpy(np.stack(encoded)).to(self.device).float(), list(labels)
 
     def _draw(self, seed: int, rows: int) -> Batch:
-        return draw_batch(self.speech, rows, self.hmnet, self.settings.tolerance, np.random.default_rng(seed))
+        return draw_batch(self.speech, rows, np.random.default_rng(seed))
 
     def _batches(self, steps: range) -> Iterator[Batch]:
         """Draw each batch while the one before it is being used."""
