@@ -25,7 +25,9 @@ CMD ["train", "--help"]
 FROM runtime AS serve
 COPY --from=build /opt/hmnet /opt/hmnet
 # Kernels are cached for the building machine's kind of CPU. On another kind they compile once at each start.
-RUN NUMBA_CACHE_DIR=/opt/hmnet/kernels python -c \
+# numba checks its sources' times, of which image layers keep only whole seconds.
+RUN find /opt/hmnet/lib/*/site-packages/hmnet -name '*.py' -exec touch -d 2000-01-01 {} + \
+    && NUMBA_CACHE_DIR=/opt/hmnet/kernels python -c \
     "import hmnet; [hmnet.load(name).warm_up(everything=True) for name in ('ja-neural', 'ja-hmnet')]" \
     && chmod -R a+rX /opt/hmnet/kernels
 ENV HMNET_HOST=0.0.0.0 HMNET_PORT=8000

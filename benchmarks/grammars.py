@@ -11,7 +11,7 @@ import hmnet
 from common import JAPANESE, RATE, parser, row, table, trials
 from hmnet.textfile import read_text
 from hmnet_training.evaluation.evaluate import Trial, evaluate
-from hmnet_training.evaluation.tuning import Replay
+from hmnet_training.evaluation.replay import replaying
 
 DIGITS = "ZERO OH ONE TWO THREE FOUR FIVE SIX SEVEN EIGHT NINE".split()  # noqa: SIM905
 COMMANDS = 100
@@ -51,8 +51,7 @@ def cut_words(speech: Sequence[Trial]) -> list[Trial]:
 
 
 def japanese(model: str, corpora: Path, name: str) -> None:
-    loaded, speech = hmnet.load(model).model, trials(corpora / f"ja/{name}.tsv")
-    recognizer = hmnet.Recognizer(replace(loaded, scorer=Replay(loaded.scorer)) if model != "ja-hmnet" else loaded)
+    recognizer, speech = hmnet.Recognizer(replaying(hmnet.load(model).model)), trials(corpora / f"ja/{name}.tsv")
     texts = [trial.utterance.text for trial in speech]
     lines = (
         line

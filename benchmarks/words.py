@@ -14,6 +14,7 @@ from hmnet.language.language import Vocabulary
 from hmnet.options import Options
 from hmnet.writing.kana import is_katakana
 from hmnet_training.evaluation.evaluate import Evaluation, evaluate
+from hmnet_training.evaluation.replay import replaying
 
 
 def without(recognizer: hmnet.Recognizer, names: set[str]) -> hmnet.Recognizer:
@@ -39,7 +40,7 @@ def main() -> None:
     names = {text for text in terms if is_katakana(text) and len(text) > 2}
     table(f"{len(names)} names", ["Model", "Added", "Recall, %", "Other sentences' error, %", "Time to add, ms"])
     for model in args.models:
-        recognizer = without(hmnet.load(model), names)
+        recognizer = without(hmnet.Recognizer(replaying(hmnet.load(model).model)), names)
         recognizer.warm_up(everything=True)
         others = [term.text for term in recognizer.model.vocabularies["words"].lexicon.terms() if len(term.reading) > 3]
         decoys = np.random.default_rng(0).choice(others, 1000 - len(names), replace=False).tolist()

@@ -1,6 +1,7 @@
 """Subcommands that make and measure models: train, lm and evaluate."""
 
 import json
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -83,7 +84,9 @@ def evaluate(
 
     options = p.checked_options(grammar, words=words, profile=profile, voice=voice, effort=effort)
     utterances, recognizer = read_source(manifest), load(model, models=models)
-    figures = evaluation.evaluate(recognizer, utterances, unit, lattices=lattice, jobs=jobs, **options).summary()
+    figures = evaluation.evaluate(
+        recognizer, utterances, unit, lattices=lattice, jobs=jobs or os.cpu_count(), **options
+    ).summary()
     scored_by = "phone" if unit == "phones" else "word" if recognizer.model.writing.separator else "character"
     summary = {"model": recognizer.name, "scored_by": scored_by, **figures}
     print(json.dumps(summary) if as_json else "\n".join(f"{k.replace('_', ' '):<25} {v}" for k, v in summary.items()))

@@ -46,7 +46,9 @@ def test_any_number_survives_being_spelled_and_written():
         assert numerals.to_kanji(numerals.to_digits(spelled)) == spelled
 
 
-@pytest.mark.parametrize("text", ["10時30分に1万2000円", "多と一との", "3.5%の2倍", "もう行こう"])
+@pytest.mark.parametrize(
+    "text", ["10時30分に1万2000円", "多と一との", "3.5%の2倍", "もう行こう", "3月1日と4月24日の3日間", "いい一日"]
+)
 def test_text_that_is_read_is_written_back_the_same(text):
     assert JAPANESE.text_of([entry.term for entry in JAPANESE.read(text)]) == text
 

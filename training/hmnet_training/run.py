@@ -21,6 +21,7 @@ from hmnet_training.corpus.pronouncer import Pronouncer
 from hmnet_training.corpus.shards import prepare_corpus
 from hmnet_training.corpus.sources import read_source
 from hmnet_training.evaluation.evaluate import evaluate, load_trial
+from hmnet_training.evaluation.replay import replaying
 from hmnet_training.evaluation.tuning import tune
 from hmnet_training.gaussian.estimation import fit_durations
 from hmnet_training.gaussian.pipeline import train_gaussians
@@ -80,7 +81,8 @@ def train(recipe: Recipe, corpora: Path, work_folder: Path, models: Path, jobs: 
         "acoustic": acoustic | {"durations": fit_durations(trained.originals, len(card.phones), ratio)}
     }
     parts.update((unit, vocabulary.to_arrays()) for unit, vocabulary in vocabularies.items())
-    card = work.step(tune_and_measure, card, parts, dev, test, pronouncer)
+    with workers(jobs):
+        card = work.step(tune_and_measure, card, parts, dev, test, pronouncer)
     return publish(card, parts, models, share_vocabulary=recipe.share_vocabulary)
 
 
@@ -89,7 +91,7 @@ def tune_and_measure(
 ) -> Card:
     """Work from the arrays as they will be stored, so that the figures are those of the published model."""
     vocabularies = {unit: Vocabulary.from_arrays(parts[unit], len(card.phones)) for unit in card.units}
-    model = Model(card, *acoustic_parts(card, parts["acoustic"]), vocabularies)
+    model = replaying(Model(card, *acoustic_parts(card, parts["acoustic"]), vocabularies))
     model, accuracy = tune(model, [load_trial(utterance) for utterance in dev], pronouncer), {}
     name, utterances = ("test", test) if test else ("dev", dev)
     for unit in card.units:

@@ -20,9 +20,10 @@ AudioFile = str | os.PathLike[str] | bytes | IO[bytes]
 # Playlists and concatenation scripts are left out: they would make FFmpeg open other files.
 _CONTAINERS = "wav,w64,flac,mp3,ogg,nistsphere,matroska,mov,aac,aiff,au,caf,amr,asf,mpeg,s16le"
 # By default FFmpeg spends longer studying a short WAV file than we spend recognising it.
-_LITTLE_PROBING = {"max_size": "8192", "max_probe_packets": "1", "analyzeduration": "1"}
+_LITTLE_PROBING = {"max_size": "8192", "probesize": "32"}
 _OPTIONS = {"format_whitelist": _CONTAINERS} | _LITTLE_PROBING
 _HEADERLESS_OPTIONS = {"sample_rate": "16000"}
+_STATING_LENGTH = ("flac", "ogg", "matroska", "mov")  # for the others, FFmpeg may only guess from the bit rate
 _BLOCK = 32768  # samples
 
 
@@ -63,8 +64,9 @@ def open_audio(source: AudioFile, *, channel: int | None = None, name: str | Non
             raise InputError(f"{name} has no audio track")
         frames = _frames(container, name)
         if first := next(frames, None):
-            blocks = _mono(_blocks(chain([first], frames), first), channel, name)
-            yield Recording(first.sample_rate, blocks, (container.duration or 0) / av.time_base)
+            blocks = _mono(_blocks(frames, first, name), channel, name)
+            states_length = container.format.name.startswith(_STATING_LENGTH)
+            yield Recording(first.sample_rate, blocks, states_length * (container.duration or 0) / av.time_base)
         else:
             yield Recording(16000, iter(()))
 
@@ -97,17 +99,23 @@ def _frames(container: av.container.InputContainer, name: str) -> Iterator[av.Au
                 damage = error
 
 
-def _blocks(frames: Iterator[av.AudioFrame], first: av.AudioFrame) -> Iterator[Floats]:
-    """Yield arrays of samples by channels, in the layout and at the rate of the first frame."""
-    channels = first.layout.nb_channels
-    converter = av.AudioResampler("flt", first.layout, first.sample_rate, frame_size=_BLOCK)
-    for frame in chain(frames, [None]):
-        try:
-            blocks = converter.resample(frame)
-        except ValueError:
-            raise InputError("the audio changes its rate or its channels midway") from None
-        for block in blocks:
-            yield np.asarray(block.to_ndarray(), np.float32).reshape(-1, channels)
+def _blocks(frames: Iterator[av.AudioFrame], first: av.AudioFrame, name: str) -> Iterator[Floats]:
+    """Yield floats, shaped (samples, channels). FFmpeg's own converter takes milliseconds to set up."""
+    channels, pieces, size = first.layout.nb_channels, [], 0
+    for frame in chain([first], frames):
+        if (frame.sample_rate, frame.layout.nb_channels) != (first.sample_rate, channels):
+            raise InputError(f"{name} changes its rate or its channels midway")
+        with _failure_named(name):
+            values = frame.to_ndarray()
+        samples = (values.T if frame.format.is_planar else values.reshape(-1, channels)).astype(np.float32)
+        if values.dtype.kind != "f":
+            samples = samples / np.float32(2 ** (8 * values.itemsize - 1)) - np.float32(values.dtype.kind == "u")
+        pieces.append(samples)
+        if (size := size + len(samples)) >= _BLOCK:
+            yield np.concatenate(pieces)
+            pieces, size = [], 0
+    if pieces:
+        yield np.concatenate(pieces)
 
 
 def _mono(blocks: Iterator[Floats], channel: int | None, name: str) -> Iterator[Floats]:

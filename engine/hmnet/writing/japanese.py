@@ -28,7 +28,7 @@ _IPA = {
 _MORA_ENDS = {label for phone in (*kana.VOWELS, "ng", "q") for label in (phone, _IPA.get(phone, phone))}
 _LONGEST_KANA_WORD = 6
 _SYLLABLE = r"\w[ぁぃぅぇぉゃゅょァィゥェォャュョｧ-ｮ\u3099\u309aﾞﾟ]*[いうイウーｰ]?[っッｯ]?\W*"
-_JOINED: tuple[Kind, ...] = ("number", "spelling")
+_DAY = re.compile("二十|[一二三四五六七八九十]+日間?")  # Open JTalk makes words of days with readings of their own
 
 
 class Japanese(Writing):
@@ -88,15 +88,18 @@ class Japanese(Writing):
 
     def group(self, terms: Sequence[Term]) -> list[Group]:
         groups, start = [], 0
-        for kind, members in groupby(terms, lambda term: term.kind):
+        for kind, members in groupby(terms, _kind):
             texts = [term.text for term in members]
             stop = start + len(texts)
-            if kind in _JOINED:
+            if kind == "number":
                 counted = stop < len(terms) and terms[stop].kind == "counter"
-                # A numeral on its own is more often a noun than a quantity.
-                in_digits = kind == "number" and (counted or len(texts) > 1)
-                text = numerals.to_digits("".join(texts)) if in_digits else "".join(texts).replace(".", "点")
-                groups.append(Group(text, slice(start, stop)))
+                dated = start > 0 and terms[start - 1].text.endswith("月")
+                text = "".join(texts)
+                # On its own, a numeral or 一日 is more often a noun than a quantity.
+                plain = not counted and (len(text) == 1 or (text == "一日" and not dated))
+                groups.append(Group(text.replace(".", "点") if plain else numerals.to_digits(text), slice(start, stop)))
+            elif kind == "spelling":
+                groups.append(Group("".join(texts), slice(start, stop)))
             else:
                 groups += [Group(text, slice(n, n + 1), kind == "filler") for n, text in enumerate(texts, start)]
             start = stop
@@ -104,7 +107,7 @@ class Japanese(Writing):
 
     def settled(self, terms: Sequence[Term]) -> int:
         count = len(terms)
-        while count and terms[count - 1].kind == "number":
+        while count and _kind(terms[count - 1]) == "number":
             count -= 1
         return count
 
@@ -124,6 +127,10 @@ class Japanese(Writing):
     def scoring_units(self, text: str) -> list[str]:
         normal = unicodedata.normalize("NFKC", text).lower()
         return list(numerals.to_kanji("".join(c for c in normal if unicodedata.category(c)[0] in "LN")))
+
+
+def _kind(term: Term) -> Kind:
+    return "number" if _DAY.fullmatch(term.text) else term.kind
 
 
 @cache

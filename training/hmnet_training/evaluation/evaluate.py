@@ -83,7 +83,10 @@ def evaluate(
     jobs: int | None = None,
     **options: Any,
 ) -> Evaluation:
-    """Times cover recognition alone: not loading, decoding files or writing lattices out."""
+    """Times cover recognition alone: not loading, decoding files or writing lattices out.
+
+    There are `jobs` threads, or as many as the enclosing `workers` allows.
+    """
     writing = recognizer.model.writing
     units_of = writing.scoring_units if unit == "words" else str.split
     options |= {"sample_rate": SAMPLE_RATE, "unit": unit}
@@ -99,5 +102,5 @@ def evaluate(
         return Outcome(utterance, result, reference, count_errors(reference, units_of(result.text)), least, seconds)
 
     recognizer.warm_up()
-    with ThreadPoolExecutor(jobs or joblib.cpu_count()) as pool:
+    with ThreadPoolExecutor(jobs or joblib.effective_n_jobs(None)) as pool:
         return Evaluation(list(pool.map(score, trials)))

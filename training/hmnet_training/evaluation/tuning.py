@@ -1,13 +1,13 @@
 """Fitting a model's search weights, confidence and misfit limit to held-out speech."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from hmnet.acoustic.scorer import Scorer, ScoreStream
-from hmnet.arrays import Doubles, Floats
+from hmnet.arrays import Doubles
 from hmnet.errors import InputError
 from hmnet.language.transcript import Transcript
 from hmnet.model.card import Decoding
@@ -29,52 +29,19 @@ _MISFIT_MARGIN = 1.15
 
 
 def tune(model: Model, dev: Sequence[Trial], pronouncer: Pronouncer) -> Model:
-    tuned = replace(model, scorer=Replay(model.scorer)) if model.card.scorer.kind == "network" else model
     for unit in model.card.units:
         try:
-            tuned = with_decoding(tuned, unit, Decoding(search=_best_weights(tuned, unit, dev)))
+            search = _best_weights(model, unit, dev)
         except InputError as error:  # nothing to score this unit against
             log.info("%s are not tuned: %s", unit, error)
             continue
-        confidence = _fit_confidence(tuned, unit, dev)
-        tuned = with_decoding(tuned, unit, tuned.card.units[unit].model_copy(update={"confidence": confidence}))
-    return replace(model, card=tuned.card.model_copy(update={"misfit_limit": _misfit_limit(tuned, dev, pronouncer)}))
+        confidence = _fit_confidence(with_decoding(model, unit, Decoding(search=search)), unit, dev)
+        model = with_decoding(model, unit, Decoding(search=search, confidence=confidence))
+    return replace(model, card=model.card.model_copy(update={"misfit_limit": _misfit_limit(model, dev, pronouncer)}))
 
 
 def with_decoding(model: Model, unit: Unit, decoding: Decoding) -> Model:
     return replace(model, card=model.card.model_copy(update={"units": model.card.units | {unit: decoding}}))
-
-
-@dataclass
-class Replay:
-    """Remembers a slow scorer's output, so that tuning pays for it once."""
-
-    scorer: Scorer
-    _scores: dict[int, Floats] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        self.block, self.stride = self.scorer.block, self.scorer.stride
-
-    def start(self) -> ScoreStream:
-        return _ReplayStream(self.scorer.start(), self._scores)
-
-
-@dataclass
-class _ReplayStream:
-    stream: ScoreStream
-    scores: dict[int, Floats]
-    key: int = 0
-    unscored: list[tuple[Floats, bool]] = field(default_factory=list)
-
-    def score(self, features: Floats, voices: Sequence[int], *, last: bool) -> Floats:
-        self.key = hash((self.key, features.tobytes(), last))
-        self.unscored.append((features, last))
-        while self.key not in self.scores:
-            block, ends = self.unscored.pop(0)
-            scores = self.stream.score(block, voices, last=ends)
-            if not self.unscored:
-                self.scores[self.key] = scores
-        return self.scores[self.key]
 
 
 def _best_weights(model: Model, unit: Unit, dev: Sequence[Trial]) -> SearchSettings:
@@ -114,7 +81,7 @@ def words_right(reference: Sequence[str], words: Sequence[Sequence[str]]) -> lis
     return [bool(part.all()) for part in np.split(matched, np.cumsum([len(word) for word in words], dtype=int))[:-1]]
 
 
-def _fit_confidence(model: Model, unit: Unit, dev: Sequence[Trial]) -> tuple[float, ...]:
+def _fit_confidence(model: Model, unit: Unit, dev: Sequence[Trial]) -> Any:
     task = Task(model, Options(unit=unit))
     units_of = model.writing.scoring_units if unit == "words" else str.split
     rows, right = list[Sequence[float]](), []
