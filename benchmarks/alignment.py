@@ -44,7 +44,9 @@ def main() -> None:
     arguments.add_argument("models", nargs="+")
     arguments.add_argument("--long", action="store_true", help="also time ten minutes and an hour with the first model")
     args = arguments.parse_args()
-    texts = read_text(args.corpora / "ja-text/hotel.txt.xz").splitlines()[::500][:SENTENCES]
+    texts = read_text(args.corpora / "ja-text/hotel.txt.xz").splitlines()[250::500][
+        :SENTENCES
+    ]  # `lateness` was set on [::500]
     with tempfile.TemporaryDirectory() as folder:
         speech = [synthesise(text, Path(folder)) for text in texts]
     table("Errors of phone starts, ms", ["Model", "Mean", "Median", "Bias", "Within 20 ms, %"])

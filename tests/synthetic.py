@@ -9,7 +9,7 @@ import soundfile
 import soxr
 
 RATE = 16000
-HOTEL = "ホテルの予約をお願いします"
+HOTEL = "このホテルの予約をお願いします"
 THANKS = "どうもありがとうございました"
 WEATHER = "いい天気になりましたね"
 

@@ -1,5 +1,6 @@
 """The command's entry point."""
 
+import gc
 import logging
 import os
 import sys
@@ -30,7 +31,10 @@ def main() -> None:
         output.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     logging.basicConfig(format="%(message)s")
     logging.getLogger("hmnet").setLevel(logging.INFO)
+    gc.set_threshold(50_000)  # importing numba makes many objects and no garbage
     try:
         app()
     except HmnetError as error:
         sys.exit(f"hmnet: {error}")
+    finally:
+        gc.freeze()  # which spares the collections at exit

@@ -17,6 +17,7 @@ class Listener:
         self._model, self._block, self.sample_rate = task.model, task.scorer.block, sample_rate
         self._features = FeatureStream(task.model.front_end)
         self.sample_count, self._frame_samples = 0, sample_rate / task.model.frame_rate
+        self._lateness = task.model.card.lateness * sample_rate
         self.begin_run()
 
     def begin_run(self) -> None:
@@ -45,7 +46,9 @@ class Listener:
         )
 
     def time_of(self, frame: int) -> float:
-        return self._seconds(min(self._run_start + frame * self._frame_samples, self.sample_count))
+        return self._seconds(
+            min(self._run_start + max(frame * self._frame_samples - self._lateness, 0), self.sample_count)
+        )
 
     def _seconds(self, samples: float) -> float:
         return (

@@ -19,7 +19,7 @@ from hmnet.search.workspace import PHONE
 from hmnet.writing import Writing
 
 Clock = Callable[[int], float]  # from a frame of the segment to seconds of the input
-_CLOSED_BEAM = 40
+_CLOSED_BEAM = 50
 _GRAMMAR_DURATION_WEIGHT = 0.1  # speech outside a grammar fits it by squeezing and stretching phones
 
 
@@ -36,7 +36,12 @@ class Task:
         if self.language.closed:  # few paths compete, and the right one must not be lost to a misread word
             search = search.model_copy(update={"beam": _CLOSED_BEAM, "word_beam": _CLOSED_BEAM, "word_cost": 0})
         if options.grammar is not None:
-            search = search.model_copy(update={"duration_weight": _GRAMMAR_DURATION_WEIGHT})
+            search = search.model_copy(
+                update={
+                    "duration_weight": _GRAMMAR_DURATION_WEIGHT,
+                    "worst_pause": model.card.noise_cost / model.frame_rate,
+                }
+            )
         self.decoder = Decoder(model.graph(search.lm_weight), self.language, search, voices)
 
     def text(self, labels: Sequence[int]) -> str:
@@ -57,16 +62,9 @@ class Task:
     def segment(self, number: int, lattice: Lattice, clock: Clock) -> Segment:
         path = lattice.best_path()
         steps = [step for step in path if step.label != NO_WORD]
-        if steps and self.language.closed and (not lattice.complete or misfit(path) > self.model.card.misfit_limit):
-            return Segment(
-                number,
-                "",
-                clock(steps[0].frames[0]),
-                clock(steps[-1].frames[-1]),
-                0.0,
-                self.voice(lattice),
-                rejected=True,
-            )
+        if self.language.closed and self._is_outside(lattice, path):
+            start, end = (steps[0].frames[0], steps[-1].frames[-1]) if steps else (0, lattice.frames)
+            return Segment(number, "", clock(start), clock(end), 0.0, self.voice(lattice), rejected=True)
         words = self.words(steps, lattice.word_posteriors(steps), clock)
         text = self._sentence([step.label for step in steps])
         start, end = (words[0].start, words[-1].end) if words else (clock(0), clock(lattice.frames))
@@ -108,6 +106,13 @@ class Task:
         return self.model.card.voices[
             paths[0] // self.decoder.graph.paths_per_voice if len(paths) else self.decoder.voices[0]
         ]
+
+    def _is_outside(self, lattice: Lattice, path: Sequence[Step]) -> bool:
+        """Tell whether there was speech, and it was no sentence of the grammar."""
+        card = self.model.card
+        if all(step.label == NO_WORD for step in path):
+            return sum(lattice.forgiven) > card.noise_cost / 2
+        return not lattice.complete or misfit(path) > card.misfit_limit
 
     def _term_text(self, label: int) -> str:
         return self.language.entry(label).term.text.strip()

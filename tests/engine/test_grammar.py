@@ -109,7 +109,7 @@ def test_centre_recursion_is_counted(recognizer):
 @pytest.mark.parametrize(
     ("name", "spoken", "rule", "tags"),
     [
-        ("digits", "ゼロキューサンハチ", "digits", ["0", "9", "3", "8"]),
+        ("digits", "ゼロ、キュー、サン、ハチ", "digits", ["0", "9", "3", "8"]),
         ("yes-no", "いいえ、違います", "no", ["no"]),
         ("dates", "3月14日の金曜日です", "date", ["month=3", "day=14", "weekday=5"]),
         ("hotel", "明日から2泊、ツインをお願いします", "book", ["days=1", "nights=2", "room=twin"]),

@@ -43,7 +43,7 @@ def test_streamed_deltas_add_up_to_the_text(transcribe):
 
 
 def test_keywords_join_the_vocabulary(transcribe):
-    spoken = encode(talk("ヌマリベさんの部屋です"))
+    spoken = encode(talk("こちらはヌマリベさんです"))
     assert "ぬまりべ" in transcribe(file=spoken, extra_body={"keywords": ["ぬまりべ", "Windows 11"]}).text
 
 

@@ -78,11 +78,11 @@ def test_the_reports_own_recipe_works(corpus, tmp_path):
 
 
 def test_a_domains_text_teaches_new_words(trained, tmp_path):
-    (tmp_path / "domain.txt").write_text("横浜に行きたいです\n横浜の天気\n", "utf-8")
+    (tmp_path / "domain.txt").write_text("福島に行きたいです\n福島の天気\n", "utf-8")
     subprocess.run(
         [*HMNET, "lm", tmp_path / "domain.txt", "--base", "mine", "--name", "port", "--models", trained], check=True
     )
-    for spoken in ("横浜に行きたいです", "福岡までいくらですか"):
+    for spoken in ("福島に行きたいです", "福岡までいくらですか"):
         assert plain(hmnet.load("port", models=trained).recognize(say(spoken), sample_rate=RATE).text) == spoken
 
 

@@ -44,6 +44,7 @@ class Recipe(Strict):
     sources: tuple[Source, ...] = ()
     share_vocabulary: bool = False  # keep one copy for all the models in a folder
     cpu_cost: float = Field(0.01, gt=0)
+    lateness: float = Field(0, ge=-0.1, le=0.1)  # as in the model's card; the bias from benchmarks/alignment.py
     speech: Speech
     words: Words = Words()
     phones: PhoneLoop = PhoneLoop()

@@ -61,7 +61,7 @@ def train(recipe: Recipe, corpora: Path, work_folder: Path, models: Path, jobs: 
     )
 
     card = Card(
-        **recipe.model_dump(include={"name", "description", "language", "sources", "cpu_cost"}),
+        **recipe.model_dump(include={"name", "description", "language", "sources", "cpu_cost", "lateness"}),
         phones=corpus.phones,
         analysis=trained.front_end.analysis,
         mean=trained.front_end.mean,

@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
 
-from hmnet.acoustic.network_shape import HEAD_KERNELS, LOG_MEL, STRIDE, NetworkShape
+from hmnet.acoustic import onnx_messages as messages
+from hmnet.acoustic.network_shape import HEAD_KERNELS, STRIDE, NetworkShape
 from hmnet.arrays import Arrays, Floats
 
 _END = np.iinfo(np.int64).max
@@ -27,15 +27,14 @@ def build_graph(shape: NetworkShape, weights: Arrays) -> tuple[bytes, dict[str, 
         x = graph.op("Add", x, graph.linear(f"{name}.contract", inner))
         if layer + 1 in shape.taps:
             taps.append(x)
-    inputs = {"mel": LOG_MEL.size, "positions": shape.width}
     if "merge.weight" not in weights:
-        return graph.serialize(inputs, graph.op("Concat", *taps, axis=1)), graph.memories
+        return graph.serialize(graph.op("Concat", *taps, axis=1)), graph.memories
     taps = [graph.norm(f"tap_norms.{number}", tap) for number, tap in enumerate(taps)]
     x = graph.gelu(graph.linear("merge", graph.op("Concat", *taps, axis=1)))
     for number, kernel in enumerate(HEAD_KERNELS):
         recent = graph.remember(x, np.zeros((kernel - 1, shape.head_width), np.float32), 0, kernel - 1)
         x = graph.gelu(graph.linear(f"head.{number}", graph.unfold(recent, kernel)))
-    return graph.serialize(inputs, graph.linear("output", x)), graph.memories
+    return graph.serialize(graph.linear("output", x)), graph.memories
 
 
 def _attend(graph: "_Builder", name: str, x: str, shape: NetworkShape) -> str:
@@ -53,19 +52,19 @@ def _attend(graph: "_Builder", name: str, x: str, shape: NetworkShape) -> str:
 class _Builder:
     def __init__(self, weights: Arrays) -> None:
         self._weights = weights
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
+        self._model = messages.new_model()
+        self._graph = self._model.graph
         self._remembered: list[str] = []
         self.memories: dict[str, Floats] = {}
 
-    def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
-        name = f"{kind}{len(self._nodes)}"
-        self._nodes.append(helper.make_node(kind, inputs, [name], **attributes))
+    def op(self, kind: str, *inputs: str, domain: str = "", **attributes: Any) -> str:
+        name, described = f"{kind}{len(self._graph.node)}", [messages.attribute(*pair) for pair in attributes.items()]
+        self._graph.node.add(op_type=kind, input=inputs, output=[name], domain=domain, attribute=described)
         return name
 
     def constant(self, array: Any) -> str:
-        name = f"constant{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(array, name))
+        name = f"constant{len(self._graph.initializer)}"
+        self._graph.initializer.add(**messages.tensor(name, array))
         return name
 
     def integers(self, *values: int) -> str:
@@ -103,14 +102,9 @@ class _Builder:
     def gelu(self, x: str) -> str:
         return self.op("Gelu", x, domain="com.microsoft")
 
-    def serialize(self, widths: dict[str, int], scores: str) -> bytes:
-        sizes: dict[str, list[int | None]] = {name: [None, width] for name, width in widths.items()}
-        sizes |= {name: [None] * first.ndim for name, first in self.memories.items()}
-        inputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, size) for name, size in sizes.items()]
-        outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in (scores, *self._remembered)]
-        opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-        model = helper.make_model(
-            helper.make_graph(self._nodes, "chunk", inputs, outputs), opset_imports=opsets, ir_version=9
-        )
-        model.graph.initializer.extend(self._constants)
-        return bytes(model.SerializeToString())
+    def serialize(self, scores: str) -> bytes:
+        for name in ("mel", "positions", *self.memories):
+            self._graph.input.add(**messages.floats(name))
+        for name in (scores, *self._remembered):
+            self._graph.output.add(**messages.floats(name))
+        return bytes(self._model.SerializeToString())

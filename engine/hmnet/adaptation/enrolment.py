@@ -54,7 +54,7 @@ def _cut(model: Model, statics: Floats, result: Result) -> list[tuple[int, Float
     """Return each phone with its frames. Of a pause, only the edges are kept, as context."""
     pieces, done = [], 0
     for phone in (phone for word in result.words for phone in word.phones):
-        start, stop = round(phone.start * model.frame_rate), round(phone.end * model.frame_rate)
+        start, stop = (round((time + model.card.lateness) * model.frame_rate) for time in (phone.start, phone.end))
         pause = statics[done:start]
         pieces += [
             (0, np.delete(pause, slice(_PAUSE_KEPT, -_PAUSE_KEPT), 0)),

@@ -55,6 +55,7 @@ def _entries(fields: list[str], reader: Reader, writing: Writing) -> Iterator[tu
             f"the boost of {word[:40]!r} must be a number from -{MAX_BOOST} to {MAX_BOOST}, not {boost[:40]!r}"
         )
     word = unicodedata.normalize("NFC", word)
+    reading = reading or word * writing.is_reading(word)
     sounds = [(reading, phones) for phones in writing.pronounce(reading)] if reading else [reader.sound(word)]
     for sound, phones in sounds:
         yield Entry(Term(word, writing.tidy_reading(sound)), phones), _COST - float(boost or 0)

@@ -50,7 +50,7 @@ class Lexicon:
 
     @classmethod
     def build(cls, entries: Iterable[Entry], phone_set: Sequence[str]) -> Self:
-        numbers = {phone: number for number, phone in enumerate(phone_set)}
+        numbers = {phone: number for number, phone in enumerate(phone_set) if phone != PAUSE}
         spelled = sorted({(_number_phones(entry, numbers), entry.term) for entry in entries})
         terms = {term: number for number, term in enumerate(dict.fromkeys([*SENTENCE_MARKS, *(t for _, t in spelled)]))}
         lines = ["\t".join(field.replace("\t", " ") for field in term).encode() for term in terms]
@@ -144,9 +144,10 @@ class Lexicon:
 def _number_phones(entry: Entry, numbers: dict[str, int]) -> bytes:
     if not 0 < len(entry.phones) <= MAX_WORD_PHONES:
         raise InputError(f"{entry.term.text[:40]!r} must have between 1 and {MAX_WORD_PHONES} phones")
-    if unknown := [phone for phone in entry.phones if not numbers.get(phone)]:
-        raise InputError(f"{entry.term.text!r} has the phone {unknown[0]!r}, which the model lacks")
-    return bytes(numbers[phone] for phone in entry.phones)
+    try:
+        return bytes(map(numbers.__getitem__, entry.phones))
+    except KeyError as error:
+        raise InputError(f"{entry.term.text[:40]!r} has the phone {error}, which the model lacks") from None
 
 
 def letters(word: str) -> Phones:

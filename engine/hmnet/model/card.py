@@ -61,7 +61,13 @@ class Card(Strict):
     scorer: Gaussians | Network = Field(discriminator="kind")
     voices: tuple[Literal["pooled", "male", "female"], ...] = Field(("pooled",), min_length=1, max_length=3)
     units: dict[Unit, Decoding] = Field(min_length=1)
+    lateness: float = Field(
+        0, ge=-0.1, le=0.1
+    )  # seconds by which its boundaries follow the true ones; taken off all times
     misfit_limit: float = Field(1, gt=0)  # above this `search.confidence.misfit`, speech does not match a text
+    # The most that a second of pause costs under a grammar. Were a cough dearer, sentences that begin like it would
+    # crowd the right one out of the beam.
+    noise_cost: float = Field(50, gt=0)
     cpu_cost: float = Field(0.01, gt=0)  # CPU seconds per second of audio, roughly; servers admit streams by it
     files: dict[Part, Checksum] = {}
     sources: tuple[Source, ...] = ()

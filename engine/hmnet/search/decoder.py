@@ -24,7 +24,7 @@ class Decoder:
         language = self.language
         language.restart()
         self.frame, self.voices = 0, self._all_voices
-        self._lattice_beam = self.settings.lattice_beam
+        self._lattice_beam, self._forgiven = self.settings.lattice_beam, list[float]()
         beam.begin(self._work, language.shared, language.own, language.start, self.graph.starts[self.voices])
         self._expand()
 
@@ -32,6 +32,8 @@ class Decoder:
         """Search frames of log-likelihoods. Costs count from each frame's best state, so they stay small."""
         graph, language, peaks = self.graph, self.language, scores.max(axis=1)
         self.frame += len(scores)
+        if self.settings.worst_pause is not None:
+            scores = self._forgive_pauses(scores, peaks - self.settings.worst_pause * self.settings.lm_weight)
         while True:
             done = beam.advance(self._work, language.shared, language.own, graph.paths, graph.moves, scores, peaks)
             expanded = self._expand()
@@ -78,11 +80,21 @@ class Decoder:
         near = near[np.argsort(totals[near], kind="stable")]
         places = trail.compact(work, slack, self._lattice_beam)
         kept = work.marks[: self._head["marks"]].copy()
-        return Lattice(kept, places[marks[near]], final_costs[near], self.frame, self.graph.delay, complete)
+        return Lattice(
+            kept, places[marks[near]], final_costs[near], self.frame, self.graph.delay, complete, self._forgiven
+        )
 
     def may_end(self) -> bool:
-        """Tell whether some path in the beam has reached the end of a sentence."""
-        return bool(np.isfinite(self._ends()[1]).any())
+        """Tell whether the best path, or one about as good, has reached the end of a sentence."""
+        best = self._work.boundaries["cost"][: self._head["boundaries"]].min(initial=np.inf)
+        return bool((self._ends()[1] < best + self.settings.lattice_beam).any())
+
+    def _forgive_pauses(self, scores: Floats, floors: Floats) -> Floats:
+        """Raise the pause's scores to the floors, and note by how much, so that the result can show its true cost."""
+        scores, columns = scores.copy(), self.graph.pause_columns
+        self._forgiven += (np.maximum(floors - scores[:, columns].max(axis=1), 0) / self.settings.lm_weight).tolist()
+        scores[:, columns] = np.maximum(scores[:, columns], floors[:, None])
+        return scores
 
     def _ends(self) -> tuple[Ints, Floats, Floats]:
         """Return the joins at which a path could stop now, their total costs, and the part of those for stopping."""

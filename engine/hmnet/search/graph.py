@@ -35,6 +35,11 @@ class Graph(NamedTuple):
     delay: int  # how many phones the paths lag behind the trees
 
     @property
+    def pause_columns(self) -> Ints:
+        pauses = self.paths[self.pause :: self.paths_per_voice]
+        return np.asarray(pauses["column"][:, : pauses["length"][0]].ravel())
+
+    @property
     def paths_per_voice(self) -> int:
         return len(self.paths) // len(self.starts)
 

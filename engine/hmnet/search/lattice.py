@@ -45,6 +45,7 @@ class Lattice:
     frames: int
     delay: int
     complete: bool  # false if the best path stops short of a sentence's end
+    forgiven: Sequence[float]  # what the search did not charge a pause in each frame, if it spared any
 
     @cached_property
     def arcs(self) -> Records:
@@ -77,6 +78,9 @@ class Lattice:
             before = cost
         # With a delay, the last phone that was read has not been played.
         frames, costs = (frames + [self.frames] * self.delay)[self.delay :], (costs + [0.0] * self.delay)[self.delay :]
+        for label, *_, stop in steps:
+            if label == NO_WORD:
+                costs[stop - 1] += sum(self.forgiven[frames[stop - 1] : frames[stop]])
         starts = [0, *(stop for *_, stop in steps)]
         return [
             Step(label, mark, language_cost, frames[start : stop + 1], costs[start:stop])

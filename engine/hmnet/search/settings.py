@@ -12,6 +12,7 @@ class SearchSettings(BaseModel):
     word_cost: float = 0
     pause_cost: float = Field(1, ge=0)
     duration_weight: float = Field(0, ge=0)  # of each phone's log-normal duration, paid as it ends
+    worst_pause: float | None = Field(None, gt=0)  # the most that a frame of pause may cost, whatever the sound
     beam: float = Field(11, gt=0)
     word_beam: float = Field(8, gt=0)
     lattice_beam: float = Field(5, ge=0)

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from functools import cache
+from itertools import chain
 
 from hmnet.language.lexicon import Phones
 
@@ -43,15 +45,17 @@ def mora_phones(katakana: str) -> list[Phones]:
         if mora == "ー":
             sounds.append(sounds[-1][-1:] if sounds else ())
         else:
-            sounds.append(_sound(mora.translate(_SAME_SOUND).translate(_FULL_SIZE)))
+            sounds.append(_sound(mora))
     return sounds
 
 
 def phones_of(katakana: str) -> Phones:
-    return tuple(phone for mora in mora_phones(katakana) for phone in mora)
+    return tuple(chain.from_iterable(mora_phones(katakana)))
 
 
+@cache
 def _sound(mora: str) -> Phones:
+    mora = mora.translate(_SAME_SOUND).translate(_FULL_SIZE)
     if len(mora) == 1:
         return _PLAIN[mora]
     (*onset, vowel), glide = _PLAIN[mora[0]], _PLAIN[mora[1]]

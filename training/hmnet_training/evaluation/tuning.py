@@ -25,7 +25,8 @@ from hmnet_training.evaluation.evaluate import Trial, evaluate, reference_units
 from hmnet_training.jobs import log
 
 _MAX_MOVES = 4  # along each setting
-_MISFIT_MARGIN = 1.15
+_NOISE_PHONES = 25  # a second of noise costs as much as this many ill-fitting phones, about twice as many as fit in it
+_MISFIT_MARGIN = 1.4  # nats per phone above the ninth decile; the worst tenth may hold sounds that its text lacks
 
 
 def tune(model: Model, dev: Sequence[Trial], pronouncer: Pronouncer) -> Model:
@@ -37,7 +38,7 @@ def tune(model: Model, dev: Sequence[Trial], pronouncer: Pronouncer) -> Model:
             continue
         confidence = _fit_confidence(with_decoding(model, unit, Decoding(search=search)), unit, dev)
         model = with_decoding(model, unit, Decoding(search=search, confidence=confidence))
-    return replace(model, card=model.card.model_copy(update={"misfit_limit": _misfit_limit(model, dev, pronouncer)}))
+    return replace(model, card=model.card.model_copy(update=_rejection(model, dev, pronouncer)))
 
 
 def with_decoding(model: Model, unit: Unit, decoding: Decoding) -> Model:
@@ -105,8 +106,8 @@ def _logistic_regression(rows: Doubles, targets: Doubles, prior: Doubles) -> Dou
     return weights
 
 
-def _misfit_limit(model: Model, dev: Sequence[Trial], pronouncer: Pronouncer) -> float:
-    """Return a limit that nearly every true transcript stays under."""
+def _rejection(model: Model, dev: Sequence[Trial], pronouncer: Pronouncer) -> dict[str, float]:
+    """Return a misfit limit that nearly every true transcript stays under, and a cost of noise above that of speech."""
     options, misfits = Options(unit=next(iter(model.card.units))), []
     for trial in dev:
         try:
@@ -115,4 +116,7 @@ def _misfit_limit(model: Model, dev: Sequence[Trial], pronouncer: Pronouncer) ->
             continue
         if (lattice := _search(Task(model, options, transcript), trial)).complete:
             misfits.append(misfit(lattice.best_path()))
-    return round(_MISFIT_MARGIN * float(np.percentile(misfits, 98)), 3) + 0.001 if misfits else model.card.misfit_limit
+    poor = float(np.percentile(misfits, 90)) + 1e-3 if misfits else None
+    return (
+        {"misfit_limit": round(poor + _MISFIT_MARGIN, 3), "noise_cost": round(_NOISE_PHONES * poor, 3)} if poor else {}
+    )
