@@ -20,7 +20,7 @@ from hmnet.task import Task
 from hmnet.whole import WholeSearch
 
 MAX_CHARACTERS = 500_000
-_MARGIN = 1.6  # over the misfit limit, which is set for the best of a grammar's many sentences; a wrong text fits worse
+_MARGIN = 1.25  # over the misfit limit, which suits the best of a grammar's sentences; one wrong text fits worse
 _LOCAL_MARGIN = 1.5  # one segment of many may fit this much worse than the limit for the whole
 
 

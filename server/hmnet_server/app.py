@@ -41,7 +41,6 @@ def create_app(settings: ServerSettings | None = None) -> FastAPI:
         summary="Speech recognition. The WebSocket protocols, /v1/stream and /vosk, are described in the manual.",
         version=version("hmnet"),
         lifespan=lifespan,
-        root_path=service.settings.root_path,
         redoc_url=None,
         exception_handlers={HmnetError: _refuse, RequestValidationError: _refuse, HTTPException: _refuse_route},
     )

@@ -55,6 +55,7 @@ def serve(settings: ServerSettings) -> None:
         app,
         settings.host,
         settings.port,
+        root_path=settings.root_path,
         log_config=None,
         access_log=False,  # addresses may hold keys; for the same reason uvicorn's INFO lines stay off
         ws="websockets-sansio",

@@ -58,4 +58,4 @@ def test_a_damaged_profile_is_refused(gaussian, profile):
 
 def test_speech_that_matches_no_text_makes_no_profile(gaussian):
     with pytest.raises(InputError, match="no speech"):
-        gaussian.adapt([(say(HOTEL), WEATHER)], sample_rate=RATE)
+        gaussian.adapt([(say(HOTEL), "スキーに行く準備をしています")], sample_rate=RATE)

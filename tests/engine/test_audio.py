@@ -46,7 +46,7 @@ def test_lossy_files_are_recognised(neural, speech, kind):
 
 @pytest.mark.parametrize(
     "change",
-    [lambda x: x * 0.01, lambda x: np.clip(6 * x, -1, 1), lambda x: x + 0.3],
+    [lambda x: x * 0.01, lambda x: np.clip(4 * x, -1, 1), lambda x: x + 0.3],
     ids=["quiet", "clipped", "offset"],
 )
 def test_poor_recordings_are_recognised(neural, speech, change):

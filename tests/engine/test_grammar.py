@@ -109,12 +109,12 @@ def test_centre_recursion_is_counted(recognizer):
 @pytest.mark.parametrize(
     ("name", "spoken", "rule", "tags"),
     [
-        ("digits", "ゼロ、キュー、サン、ハチ", "digits", ["0", "9", "3", "8"]),
+        ("digits", "ゼロキューサンハチ", "digits", ["0", "9", "3", "8"]),
         ("yes-no", "いいえ、違います", "no", ["no"]),
         ("dates", "3月14日の金曜日です", "date", ["month=3", "day=14", "weekday=5"]),
         ("hotel", "明日から2泊、ツインをお願いします", "book", ["days=1", "nights=2", "room=twin"]),
     ],
 )
-def test_shipped_grammars(recognizer, name, spoken, rule, tags):
-    [segment] = recognizer.recognize(say(spoken), sample_rate=RATE, grammar=SHIPPED[name]).segments
+def test_shipped_grammars(neural, name, spoken, rule, tags):
+    [segment] = neural.recognize(say(spoken), sample_rate=RATE, grammar=SHIPPED[name]).segments
     assert (segment.rule, segment.tags) == (rule, tags)

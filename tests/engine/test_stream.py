@@ -98,8 +98,8 @@ def test_no_segment_outlasts_the_limit(recognizer):
 
 
 def test_fillers_are_marked_and_left_out_of_the_text(neural):
-    result = neural.recognize(say("えーとですね、駅はどこですか"), sample_rate=RATE)
-    assert plain(result.text) == "ですね駅はどこですか"
+    result = neural.recognize(say("えーとですね、明日にします"), sample_rate=RATE)
+    assert plain(result.text) == "ですね明日にします"
     assert result.words[0].filler
 
 

@@ -1,9 +1,9 @@
 """A neural scorer, run by ONNX Runtime one chunk at a time."""
 
+import os
 from collections.abc import Sequence
 
 import numpy as np
-import onnxruntime
 
 from hmnet.acoustic.network_graph import build_graph
 from hmnet.acoustic.network_shape import LOG_MEL, MEL_HISTORY, STRIDE, NetworkShape, positions, scale_log_mel
@@ -16,6 +16,9 @@ class NetworkScorer:
     def __init__(self, shape: NetworkShape, weights: Arrays) -> None:
         self.shape, self.block, self.positions = shape, shape.chunk * STRIDE, positions(shape)
         self.output_count = len(weights["output.bias"]) if "merge.weight" in weights else len(shape.taps) * shape.width
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or it reports usage to its makers; read on import
+        import onnxruntime
+
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # streams, not matrices, are spread over the cores
         options.log_severity_level = 4

@@ -1,6 +1,7 @@
 """One search through one segment after another."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -57,8 +58,11 @@ class Decoder:
         path, last = trail.best_token(self._work)
         words = trail.trace(marks, last, True)
         settled = 0 if commit_before is None else trail.commit(self._work, words, commit_before)
-        pausing = path % self.graph.paths_per_voice == self.graph.pause
-        return marks["label"][words].tolist(), settled, self.frame - int(marks["frame"][last]) if pausing else 0
+        pause = self.frame - int(marks["frame"][last]) if path % self.graph.paths_per_voice == self.graph.pause else 0
+        if self.settings.worst_pause is not None:  # speech that a pause was let off for does not count as silence
+            recent = enumerate(islice(reversed(self._forgiven), pause))
+            pause = next((frames for frames, cost in recent if cost > self.settings.worst_pause), pause)
+        return marks["label"][words].tolist(), settled, pause
 
     def speech_start(self) -> int:
         """Return the frame at which the best path first leaves the pause."""
