@@ -63,8 +63,8 @@ class Task:
         path = lattice.best_path()
         steps = [step for step in path if step.label != NO_WORD]
         if self.language.closed and self._is_outside(lattice, path):
-            start, end = (steps[0].frames[0], steps[-1].frames[-1]) if steps else (0, lattice.frames)
-            return Segment(number, "", clock(start), clock(end), 0.0, self.voice(lattice), rejected=True)
+            first, last = (steps[0].frames[0], steps[-1].frames[-1]) if steps else (0, lattice.frames)
+            return Segment(number, "", clock(first), clock(last), 0.0, self.voice(lattice), rejected=True)
         words = self.words(steps, lattice.word_posteriors(steps), clock)
         text = self._sentence([step.label for step in steps])
         start, end = (words[0].start, words[-1].end) if words else (clock(0), clock(lattice.frames))

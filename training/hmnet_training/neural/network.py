@@ -61,7 +61,7 @@ class Network(nn.Module):
 
     def forward(self, encoded: Tensor) -> Tensor:
         """Return logits shaped (rows, frames - delay, states), with the delay taken out."""
-        taps = [norm(tap) for norm, tap in zip(self.tap_norms, encoded.split(self.shape.width, dim=2), strict=True)]
+        taps = [norm(tap) for norm, tap in zip(self.tap_norms, encoded.chunk(len(self.tap_norms), dim=2), strict=True)]
         x = functional.gelu(self.merge(self.drop(torch.cat(taps, dim=2))))
         for kernel, convolution in zip(HEAD_KERNELS, self.head, strict=True):
             x = functional.gelu(convolution(_unfold(functional.pad(self.drop(x), (0, 0, kernel - 1, 0)), kernel)))

@@ -23,4 +23,5 @@ def target_states(labels: Labels, hmnet: HMnet, frames: int) -> Ints:
     paths, order = hmnet.paths[labels.phones[kept]], np.arange(kept.sum())
     starts = np.maximum.accumulate(np.rint(labels.starts[kept]) - order) + order  # each phone needs a frame
     current = np.searchsorted(starts, np.arange(frames), "right") - 1
-    return np.where(starts[current] == np.arange(frames), paths[current, 0], paths[current].max(axis=1))
+    entering = starts[current] == np.arange(frames)
+    return np.asarray(np.where(entering, paths[current, 0], paths[current].max(axis=1)))
