@@ -146,7 +146,7 @@ def memory(server: Server, samples: np.ndarray) -> None:
     row("starting", *megabytes())
     for name, repeats in (("a ten-minute stream", per_hour // 6), ("an hour-long stream", per_hour)):
         row(f"{name} (drift {asyncio.run(endure(url, samples, repeats)):+.2f} s)", *megabytes())
-    for times in (100, 1000):
+    for times in (100, 1000, 1000):
         asyncio.run(vanish(url, samples[:RATE].tobytes(), times))
         time.sleep(1)
         row(f"{times} abrupt disconnects ({server.metric('hmnet_streams'):g} streams left)", *megabytes())

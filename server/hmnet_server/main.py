@@ -1,6 +1,7 @@
 """Running the server: JSON logs, and a shutdown that lets streams finish their segments."""
 
 import asyncio
+import gc
 import json
 import logging
 import sys
@@ -48,6 +49,7 @@ def serve(settings: ServerSettings) -> None:
     handler.setFormatter(JsonLines())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("hmnet").setLevel(logging.INFO)
+    gc.set_threshold(1000)  # a stream that ends in an error leaves its arrays in a cycle
     sys.setswitchinterval(0.001)  # a thread that is busy in Python must not keep live streams waiting for long
 
     app = create_app(settings)

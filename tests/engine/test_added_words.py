@@ -33,7 +33,7 @@ def test_a_boost_decides_between_homophones(recognizer):
     "text",
     [
         "\ufeff渋谷\tシブヤ\t2\r\n\r\n",
-        "word,reading,boost\n渋谷,しぶや,2\n,,",
+        "Our stations\nWord,Reading,Boost\n# central\n渋谷,しぶや,2E+00\n,,",
         '"渋谷";"ｼﾌﾞﾔ";"2"',
         "渋谷　シブヤ　2",
         "渋谷\t2",

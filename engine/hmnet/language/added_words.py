@@ -13,7 +13,7 @@ from hmnet.writing import Writing
 MAX_WORDS = 10_000
 MAX_BOOST = 10
 _COST = 8.0  # of an added word with no boost, where the n-gram would use a unigram
-_HEADER = ["word", "reading", "boost"]
+_HEADER = re.compile(r"\W*word\W+reading(\W+boost)?\W*", re.IGNORECASE)  # it is skipped, with any title above it
 
 
 def read_added_words(text: str, reader: Reader, writing: Writing) -> list[tuple[Entry, float]]:
@@ -22,9 +22,10 @@ def read_added_words(text: str, reader: Reader, writing: Writing) -> list[tuple[
     if len(lines) > MAX_WORDS:
         raise LimitError(f"there are {len(lines)} lines of added words; the limit is {MAX_WORDS}")
     added, problems = list[tuple[Entry, float]](), []
-    for number, line in enumerate(lines, 1):
+    first = next((number for number, line in enumerate(lines[:10], 1) if _HEADER.fullmatch(line)), 0)
+    for number, line in enumerate(lines[first:], first + 1):
         try:
-            added += _entries(_fields(line, writing), reader, writing)
+            added += () if line.startswith("# ") else _entries(_fields(line, writing), reader, writing)
         except (InputError, csv.Error) as error:
             problems.append(f"added words, line {number}: {error}")
     if problems:
@@ -44,7 +45,7 @@ def _fields(line: str, writing: Writing) -> list[str]:
 
 def _entries(fields: list[str], reader: Reader, writing: Writing) -> Iterator[tuple[Entry, float]]:
     word, reading, boost, *rest = [*fields, "", ""]
-    if not any(fields) or (reading and [field.lower() for field in fields] == _HEADER[: len(fields)]):
+    if not any(fields):
         return
     if not word or any(rest):
         raise InputError("expected a word, then at most a reading and a boost")
@@ -62,4 +63,4 @@ def _entries(fields: list[str], reader: Reader, writing: Writing) -> Iterator[tu
 
 
 def _is_number(text: str) -> bool:
-    return re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)", text) is not None
+    return re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text) is not None
