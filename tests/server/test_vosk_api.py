@@ -50,7 +50,7 @@ def test_alternatives_without_words(server):
     assert [set(rival) for rival in reply["alternatives"]] == [{"confidence", "text"}] * 3
 
 
-@pytest.mark.parametrize(("spoken", "text"), [("赤、青、赤", "赤 青 赤"), (WEATHER, "[unk]")])
+@pytest.mark.parametrize(("spoken", "text"), [("東京、大阪、東京", "東京 大阪 東京"), (WEATHER, "[unk]")])
 def test_the_words_of_a_phrase_list_recombine(server, spoken, text):
-    (_, reply), _ = converse(server.ws, config(phrase_list=["赤 青 緑", "[unk]"]), say(spoken).tobytes(), EOF)
+    (_, reply), _ = converse(server.ws, config(phrase_list=["東京 大阪 名古屋", "[unk]"]), say(spoken).tobytes(), EOF)
     assert reply["text"] == text
