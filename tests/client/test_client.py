@@ -8,7 +8,7 @@ import pytest
 from hmnet import Done, Final, InputError, UnknownModelError
 from hmnet_client import AsyncClient, Client, ServerError
 from serving import free_port
-from synthetic import HOTEL, RATE, THANKS, encode, say, talk
+from synthetic import HOTEL, RATE, THANKS, say, talk
 
 
 def test_the_client_returns_what_the_engine_does(server, gaussian, hotel_wav):
@@ -50,12 +50,9 @@ def test_the_client_does_not_load_numba():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 
-def test_the_translation_example_starts_before_the_sentence_ends(server, tmp_path):
-    sentence = "明日から部屋を予約したいのですが、空いていますか"
-    (tmp_path / "a.wav").write_bytes(encode(say(sentence)))
-    example = Path(__file__).parents[2] / "examples" / "translate_live.py"
-    lines = subprocess.check_output(
-        [sys.executable, example, tmp_path / "a.wav", server.url], encoding="utf-8"
-    ).splitlines()
+def test_the_translation_example_starts_before_the_sentence_ends(server):
+    root = Path(__file__).parents[2]
+    command = [sys.executable, root / "examples" / "translate_live.py", root / "samples" / "hotel.wav", server.url]
+    lines = subprocess.check_output(command, encoding="utf-8").splitlines()
     assert lines[0].startswith("so far: 明日")
-    assert lines[-1].startswith("whole:  明日から部屋")
+    assert lines[-1] == "whole:  明日から2泊で部屋を予約したいのですが"
