@@ -27,8 +27,8 @@ class FrontEnd:
     def dimension(self) -> int:
         return self.analysis.size if self.transform is None else len(self.transform)
 
-    def features(self, samples: Floats, warp: float = 1.0) -> Floats:
-        return FeatureStream(self, warp).push(samples, last=True)
+    def features(self, samples: Floats) -> Floats:
+        return FeatureStream(self).push(samples, last=True)
 
     def to_arrays(self) -> Arrays:
         arrays = {"prior_mean": self.prior_mean, "transform": self.transform}
@@ -50,8 +50,8 @@ class FrontEnd:
 class FeatureStream:
     """Frame t is centred on the middle of the t-th shift. After `last`, a new run of frames keeps the mean."""
 
-    def __init__(self, front_end: FrontEnd, warp: float = 1.0) -> None:
-        self._front_end, self._warp = front_end, warp
+    def __init__(self, front_end: FrontEnd) -> None:
+        self._front_end = front_end
         mean, prior = front_end.mean, front_end.prior_mean
         self._mean = RunningMean(mean, prior) if mean and prior is not None else None
         self._samples: Floats | None = None
@@ -76,7 +76,7 @@ class FeatureStream:
         count = max((len(samples) - overhang) // analysis.shift, 0)
         self._samples = None if last else samples[count * analysis.shift :].copy()
         parts = [
-            analysis.measure(samples[start * analysis.shift :], min(_FRAMES_AT_ONCE, count - start), self._warp)
+            analysis.measure(samples[start * analysis.shift :], min(_FRAMES_AT_ONCE, count - start))
             for start in range(0, count, _FRAMES_AT_ONCE)
         ]
         return np.concatenate([np.empty((0, analysis.size), np.float32), *parts])

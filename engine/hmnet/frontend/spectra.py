@@ -25,8 +25,8 @@ class Analysis(BaseModel):
     preemphasis: float = Field(0.97, ge=0, le=1)
     floor: float = Field(1e-7, gt=0)  # added to power, so that digital silence has a logarithm
 
-    def measure(self, samples: Floats, count: int, warp: float = 1.0) -> Floats:
-        """Return the features of `count` frames, the first starting at sample 0. `warp` scales the mel bands."""
+    def measure(self, samples: Floats, count: int) -> Floats:
+        """Return the features of `count` frames, the first starting at sample 0."""
         frames = np.zeros((count, self.transform_size), np.float32)
         _cut(samples, self.shift, self.taper, np.float32(self.preemphasis), frames)
         features = np.empty((count, self.size), np.float32)
@@ -35,7 +35,7 @@ class Analysis(BaseModel):
             return features
         spectra = np.fft.rfft(frames, norm="forward").view(np.float32)  # any other norm runs in double precision
         energies = features if self.kind == "log-mel" else np.empty((count, self.bands), np.float32)
-        _band_energies(spectra, *_sparse_bands(self, warp), np.float32(self.floor), energies)
+        _band_energies(spectra, *_sparse_bands(self), np.float32(self.floor), energies)
         np.log(energies, out=energies)
         if self.kind == "mfcc":
             project(energies, _cosines(self.size, self.bands), 1, features)
@@ -50,7 +50,10 @@ class Analysis(BaseModel):
         return _taper(self.kind, self.window)
 
     def mel_bands(self, warp: float = 1.0) -> Floats:
-        """Return triangles of equal area, shaped (bands, bins). Log-mel features use Whisper's scale and range."""
+        """Return triangles of equal area, shaped (bands, bins). Log-mel features use Whisper's scale and range.
+
+        A `warp` above 1 makes the speaker's vocal tract seem shorter.
+        """
         nyquist, slaney = self.sample_rate / 2, self.kind == "log-mel"
         hertz = np.linspace(0, nyquist, self.transform_size // 2 + 1)
         grid = np.linspace(0, nyquist, 4001) if slaney else np.linspace(60, 0.95 * nyquist, 4001)
@@ -72,9 +75,9 @@ def _taper(kind: str, size: int) -> Floats:
 
 
 @lru_cache
-def _sparse_bands(analysis: Analysis, warp: float) -> tuple[Floats, Ints]:
+def _sparse_bands(analysis: Analysis) -> tuple[Floats, Ints]:
     """Return weights for interleaved real and imaginary parts, and the range in which each band is not zero."""
-    weights = np.repeat(analysis.mel_bands(warp), 2, axis=1) * np.float32(analysis.transform_size**2)
+    weights = np.repeat(analysis.mel_bands(), 2, axis=1) * np.float32(analysis.transform_size**2)
     used = weights > 0
     return weights, np.stack([used.argmax(1), used.shape[1] - used[:, ::-1].argmax(1)], 1).astype(np.int32)
 
