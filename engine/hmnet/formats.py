@@ -26,7 +26,7 @@ class Source:
     writing: Writing
 
 
-def to_json(value: Result | Event) -> str:
+def to_json(value: Result | Segment | Event) -> str:
     """Fields that do not apply are left out."""
     kind: type = type(value)
     return _adapter(kind).dump_json(value, exclude_none=True).decode()

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -107,10 +108,13 @@ class Recognizer:
         segments = [event.segment for event in events if isinstance(event, Final) and is_heard(event.segment)]
         for number, segment in enumerate(segments):
             segment.id = number
-        separator = self.model.writing.separator if options.unit == "words" else " "
-        text = separator.join(segment.text for segment in segments if segment.text)
         duration = max(event.duration for event in events if isinstance(event, Done))
-        return Result(text, duration, self.name, self.version, segments)
+        return replace(self.outline([segment.text for segment in segments], duration, options), segments=segments)
+
+    def outline(self, texts: list[str], duration: float, options: Options) -> Result:
+        """Return a result that lacks its segments, given their texts."""
+        separator = self.model.writing.separator if options.unit == "words" else " "
+        return Result(separator.join(filter(None, texts)), duration, self.name, self.version, [])
 
 
 def is_heard(segment: Segment) -> bool:

@@ -19,6 +19,7 @@ from hmnet.results import Result
 from hmnet_server.batch import Batch, streamed
 from hmnet_server.errors import error_body
 from hmnet_server.service import TheService
+from hmnet_server.spooled_result import json_result
 from hmnet_server.uploads import TheUpload, Upload, describe_body
 
 router = APIRouter(prefix="/v1", tags=["recognition"])
@@ -65,6 +66,8 @@ async def recognize(
     if options.words or options.grammar or options.profile:
         await batch.prepare(partial(recognizer.prepare, options))
     if query.format != "ndjson" and NDJSON not in request.headers.get("accept", ""):
+        if query.format == "json":
+            return await json_result(batch.run(job), recognizer, options)
         return await _answer(
             batch, recognizer.result(await batch.gather(job), options), query.format, upload, recognizer
         )

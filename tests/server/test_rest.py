@@ -34,6 +34,13 @@ def test_formats(server, hotel_wav, form, start):
     assert post(server, files={"file": ("a.wav", hotel_wav.read_bytes())}, format=form).text.startswith(start)
 
 
+def test_a_result_too_large_to_hold_is_the_same(server, gaussian):
+    audio, options = encode(talk(*[HOTEL, THANKS] * 25)), {"lattice": True, "effort": "careful", "unit": "phones"}
+    response = post(server, content=audio, model="ja-hmnet", **options)
+    assert "content-length" not in response.headers
+    assert response.json() == json.loads(to_json(gaussian.recognize(audio, **options)))
+
+
 def test_segments_can_come_as_lines(server):
     *finals, done = map(
         json.loads, post(server, content=encode(talk(HOTEL, THANKS)), format="ndjson").text.splitlines()
