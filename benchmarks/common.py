@@ -9,7 +9,7 @@ import soundfile
 from threadpoolctl import threadpool_limits
 
 from hmnet.writing import writing_for
-from hmnet_training.corpus.manifest import read_manifest
+from hmnet_training.corpus.sources import read_source
 from hmnet_training.evaluation.evaluate import Trial, load_trial, reference_units
 from hmnet_training.evaluation.scoring import count_errors
 from hmnet_training.jobs import total
@@ -26,7 +26,7 @@ def parser(description: str) -> argparse.ArgumentParser:
 
 
 def trials(manifest: Path) -> list[Trial]:
-    return [load_trial(utterance) for utterance in read_manifest(manifest)]
+    return [load_trial(utterance) for utterance in read_source(manifest)]
 
 
 def seconds(speech: Sequence[Trial]) -> float:
@@ -43,7 +43,7 @@ def as_wavs(speech: Sequence[Trial], folder: Path) -> list[Path]:
 def race(
     transcribe: Callable[[Path], str], speech: Sequence[Trial], wavs: Sequence[Path], unit: str = "words"
 ) -> tuple[float, float]:
-    """Return the error in percent and the CPU seconds per second of audio, from WAV files, after a warm-up."""
+    """Return the error as the peers count it, and the CPU seconds per second of WAV audio after a warm-up."""
     soundfile.write(opening := wavs[0].with_name("warm-up.wav"), speech[0].samples[: 5 * RATE], RATE)
     transcribe(opening)
     started = time.process_time()
@@ -54,7 +54,7 @@ def race(
         count_errors(reference_units(trial.utterance, unit, JAPANESE), units)
         for trial, units in zip(speech, heard, strict=True)
     )
-    return errors.percent, cpu / seconds(speech)
+    return errors.edit_percent, cpu / seconds(speech)
 
 
 def row(*cells: object) -> None:

@@ -14,7 +14,7 @@ import soxr
 import hmnet
 from common import RATE, parser, row, trials
 from hmnet.textfile import read_text
-from hmnet_training.corpus.manifest import Utterance
+from hmnet_training.corpus.utterance import Utterance
 from hmnet_training.evaluation.evaluate import Trial, evaluate
 from hmnet_training.evaluation.replay import replaying
 from hmnet_training.jobs import Workspace, log
@@ -62,7 +62,9 @@ def main() -> None:
     ):
         text = joined([work.step(read_lines, source, "ja") for source in sources])
         for kind, order in (("kneser-ney", 2), ("kneser-ney", 3), ("class", 2)):
-            words = build_words([text], {}, read_lines(lines, "ja"), "ja", model.card.phones, order, 1_000_000, kind)
+            words = build_words(
+                [text], {}, [], read_lines(lines, "ja"), "ja", model.card.phones, order, 1_000_000, kind
+            )
             recognizer = hmnet.Recognizer(replace(model, vocabularies={**model.vocabularies, "words": words}))
             row(name, kind, order, f"{evaluate(recognizer, speech).errors.percent:.1f}% character error")
 

@@ -41,7 +41,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             wavs = as_wavs(speech, Path(folder))
             row(name, "faster-whisper", *race(whisper_text, speech, wavs))
-            row(name, args.model, *race(lambda path: recognizer.recognize(path).text, speech, wavs))
+            row(name, args.model, *race(lambda path: recognizer.recognize(path, jobs=1).text, speech, wavs))
 
 
 if __name__ == "__main__":

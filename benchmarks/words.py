@@ -28,7 +28,9 @@ def figures(evaluation: Evaluation, names: set[str]) -> tuple[float, float]:
     """Return the names' recall, and the character error of the sentences that have none."""
     said = [(outcome, [name for name in names if name in outcome.utterance.text]) for outcome in evaluation.outcomes]
     recalled = [name in outcome.result.text for outcome, own in said for name in own]
-    return 100 * float(np.mean(recalled)), Evaluation([outcome for outcome, own in said if not own]).errors.percent
+    return 100 * float(np.mean(recalled)), replace(
+        evaluation, outcomes=[o for o, own in said if not own]
+    ).errors.percent
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 from hmnet.audio.pcm import Encoding
+from hmnet.cores import usable_cores
 from hmnet.errors import InputError
 from hmnet.formats import Format
 from hmnet.model.store import ADAPTING_MODEL, ALIGNING_MODEL
@@ -48,6 +49,8 @@ def recognize(
     engine = p.engine(model, models, server)
     p.prepare(engine, options)
     sources = [sys.stdin.buffer.read() if path == "-" else path for path in audio]
+    if not server:  # few files share the cores among their spans
+        options["jobs"] = jobs if len(audio) == 1 else -(-(jobs or usable_cores()) // len(audio))
     run = partial(engine.recognize, channel=channel, **options)
     items = [Item(path, Path(path).stem, partial(run, source)) for path, source in zip(audio, sources, strict=True)]
     output.write_all(items, p.writing_of(engine, model), jobs)
@@ -111,15 +114,15 @@ def align(
     jobs: p.Jobs = None,
 ) -> None:
     """Find when each word and phone of a known text is said."""
-    from hmnet_training.corpus.manifest import Utterance
     from hmnet_training.corpus.sources import read_source
+    from hmnet_training.corpus.utterance import Utterance
 
     if text is not None and text_file:
         raise InputError("give --text or --text-file, not both")
     text = read_text(text_file) if text_file else text
     if text is None and not source.is_dir() and source.suffix.lower() not in (".tsv", ".csv", ".txt"):
         raise InputError("a recording needs --text or --text-file")
-    utterances = read_source(source) if text is None else [Utterance(source.stem, source, text)]
+    utterances = read_source(source, whole=True) if text is None else [Utterance(source.stem, source, text)]
     output = Output(format, output_dir, force)
     output.check([utterance.id for utterance in utterances])
     options = p.checked_options(words=words, profile=profile, voice=voice, phone_labels=phone_labels)

@@ -8,7 +8,7 @@ import sys
 import typer
 
 from hmnet.errors import HmnetError
-from hmnet_cli import listening, managing, training
+from hmnet_cli import drawing, listening, managing, training
 
 app = typer.Typer(
     help="Speech recognition with HMnets.",
@@ -19,9 +19,10 @@ app = typer.Typer(
 )
 for command in (listening.recognize, listening.stream, listening.align, listening.adapt, managing.serve):
     app.command()(command)
-for job in (training.train, training.lm, training.evaluate):
+for job in (training.train, training.experiment, training.lm, training.evaluate):
     app.command()(job)
 app.add_typer(managing.models, name="models")
+app.add_typer(drawing.draw, name="draw")
 
 
 def main() -> None:

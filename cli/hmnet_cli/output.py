@@ -1,7 +1,6 @@
 """Running a job over many recordings, and putting the results where they were asked for."""
 
 import json
-import os
 import re
 import sys
 from collections import Counter
@@ -13,6 +12,7 @@ from typing import NamedTuple
 
 import typer
 
+from hmnet.cores import usable_cores
 from hmnet.errors import HmnetError, InputError
 from hmnet.formats import WRITERS, Format, Source, to_json
 from hmnet.results import Result
@@ -51,7 +51,7 @@ class Output:
     def write_all(self, items: Sequence[Item], writing: Writing, jobs: int | None) -> None:
         """A bad recording gets an error line and does not stop the others, but the exit status shows it."""
         failed = False
-        pool = ThreadPoolExecutor(jobs or os.cpu_count())
+        pool = ThreadPoolExecutor(jobs or usable_cores() if len(items) > 1 else 1)
         try:
             for item, outcome in zip(items, pool.map(_attempt, items), strict=True):
                 if isinstance(outcome, HmnetError):

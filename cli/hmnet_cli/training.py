@@ -1,49 +1,86 @@
-"""Subcommands that make and measure models: train, lm and evaluate."""
+"""Subcommands that make and measure models: train, experiment, lm and evaluate."""
 
 import json
-import os
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from hmnet.cores import usable_cores
 from hmnet.errors import InputError
 from hmnet.model.store import Store
 from hmnet_cli import parameters as p
+from hmnet_cli.output import write_file
 
-Name = Annotated[str | None, Option(help="The new model's name.")]
+Corpora = Annotated[Path, Option(metavar="DIR", help="Where a recipe's paths start from.")]
+Work = Annotated[Path, Option(metavar="DIR", help="Where finished steps are kept, to resume from.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler whose workers share these files.")]
 
 
 def train(
     source: Annotated[
-        Path, Argument(help="A recipe (.toml); a manifest; or a folder of recordings with .txt or .lab files.")
+        Path,
+        Argument(
+            help="A manifest; a folder of recordings and transcripts; a Kaldi or Common Voice folder; or a recipe."
+        ),
     ],
-    corpora: Annotated[Path, Option(metavar="DIR", help="Where a recipe's paths start from.")] = Path(),
-    name: Name = None,
+    corpora: Corpora = Path(),
+    name: Annotated[str | None, Option(help="The new model's name.")] = None,
     language: Annotated[
         str | None, Option(metavar="CODE", help="Japanese is noticed; others are taken to use spaces.")
     ] = None,
-    lexicon: Annotated[Path | None, Option(metavar="FILE", help="Lines of a word and its phones.")] = None,
+    lexicon: Annotated[Path | None, Option(metavar="FILE", help="Lines of a word and its phones; or cmudict.")] = None,
+    rules: Annotated[
+        Path | None, Option(metavar="FILE", help="Letter-to-sound rules, for words in no lexicon.")
+    ] = None,
     lm: Annotated[Path | None, Option(metavar="ARPA", help="A language model to use as it is.")] = None,
     text: Annotated[Path | None, Option(metavar="FILE", help="More sentences for the language model.")] = None,
-    work: Annotated[Path, Option(metavar="DIR", help="Where finished steps are kept, to resume from.")] = Path("work"),
+    recipe: Annotated[
+        str | None, Option(metavar="NAME", help="gaussian (the default), neural, scratch, or a .toml file.")
+    ] = None,
+    init: Annotated[str | None, Option(metavar="MODEL", help="A model to start from, such as ja-neural.")] = None,
+    work: Work = Path("work"),
     models: p.Models = None,
     jobs: p.Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Train a model and publish it."""
     from hmnet_training import run
     from hmnet_training.defaults import recipe_for
     from hmnet_training.recipe import Recipe
 
+    store = Store(models)
     if source.suffix.lower() == ".toml":
-        if language or lexicon or lm or text:
-            raise InputError("with a recipe, the language, lexicon and texts are set in the recipe")
-        recipe = Recipe.read(source, name=name)
+        if language or lexicon or rules or lm or text or recipe:
+            raise InputError("with a recipe, the language, lexicon, rules and texts are set in the recipe")
+        chosen = Recipe.read(source, name=name, init=init)
     elif name is None:
         raise InputError("training from a manifest needs --name")
+    elif lm and text:
+        raise InputError("give --lm or --text, not both")
     else:
-        recipe, corpora = recipe_for(source, name, language, lexicon, lm, text), Path()
-    print(run.train(recipe, corpora, work, Store(models).folder, jobs))
+        words = {"lexicon": lexicon, "rules": rules, "arpa": lm, "texts": text and [text]}
+        chosen, corpora = recipe_for(source, name, store, language, recipe, init, **words), Path()
+    print(run.train(chosen, corpora, work, store.folder, jobs, scheduler))
+
+
+def experiment(
+    recipe: Annotated[Path, Argument(help="A recipe with `variants` and `measures`.")],
+    variants: Annotated[list[str] | None, Argument(help="The variants to run; otherwise all.")] = None,
+    corpora: Corpora = Path(),
+    work: Work = Path("work"),
+    jobs: p.Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Train each variant of a recipe, and print their results as a Markdown table."""
+    from hmnet_training.experiment import run_experiment
+    from hmnet_training.run import working
+
+    with working(work, jobs, scheduler):
+        for number, cells in enumerate(run_experiment(recipe, corpora, work, variants or ())):
+            for row in [cells] if number else [cells, ["---"] * len(cells)]:
+                print(f"| {' | '.join(row)} |", flush=True)
 
 
 def lm(
@@ -75,18 +112,36 @@ def evaluate(
     profile: p.Profile = None,
     lattice: Annotated[bool, Option(help="Also score the best path through each lattice.")] = True,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    report: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Also write a page that analyses the errors.")
+    ] = None,
+    against: Annotated[
+        str | None, Option(metavar="MODEL", help="Compare with this model, recording by recording.")
+    ] = None,
     jobs: p.Jobs = None,
 ) -> None:
     """Count a model's errors, and measure its speed."""
     from hmnet.recognizer import load
     from hmnet_training.corpus.sources import read_source
-    from hmnet_training.evaluation import evaluate as evaluation
+    from hmnet_training.evaluation import evaluate as scoring
+    from hmnet_training.evaluation import report as reporting
+    from hmnet_training.evaluation.statistics import compare
 
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise InputError("the report's name must end in .html")
     options = p.checked_options(grammar, words=words, profile=profile, voice=voice, effort=effort)
-    utterances, recognizer = read_source(manifest), load(model, models=models)
-    figures = evaluation.evaluate(
-        recognizer, utterances, unit, lattices=lattice, jobs=jobs or os.cpu_count(), **options
-    ).summary()
-    scored_by = "phone" if unit == "phones" else "word" if recognizer.model.writing.separator else "character"
-    summary = {"model": recognizer.name, "scored_by": scored_by, **figures}
+    utterances, recognizer, other = (
+        read_source(manifest),
+        load(model, models=models),
+        against and load(against, models=models),
+    )
+    run = partial(scoring.evaluate, trials=utterances, unit=unit, jobs=jobs or usable_cores())
+    evaluation = run(recognizer, lattices=lattice, **options)
+    summary = {"model": recognizer.name, "scored_by": evaluation.scored_by, **evaluation.summary()}
+    rival = run(other, **p.checked_options(grammar, words=words, effort=effort)) if other else None
+    if rival:
+        summary |= {"against": rival.model, "against_error_percent": round(rival.errors.percent, 2)}
+        summary["p_value"] = round(compare(evaluation.outcomes, rival.outcomes).p_value, 4)
     print(json.dumps(summary) if as_json else "\n".join(f"{k.replace('_', ' '):<25} {v}" for k, v in summary.items()))
+    if report:
+        write_file(report, reporting.report(manifest.name, evaluation, recognizer.model, rival).encode())

@@ -21,6 +21,10 @@ def offsets_of(lengths: Any) -> Ints:
     return offsets
 
 
+def squared_distances(points: Floats, others: Floats) -> Floats:
+    return np.asarray((points**2).sum(axis=1)[:, None] - 2 * points @ others.T + (others**2).sum(axis=1))
+
+
 def within(values: NDArray[Any], low: int, high: int) -> bool:
     """Tell whether every value is at least `low` and below `high`."""
     return values.size == 0 or bool(low <= values.min() and values.max() < high)

@@ -11,6 +11,7 @@ from hmnet.language.added_words import read_added_words
 from hmnet.language.language import Language
 from hmnet.language.lexicon import Entry
 from hmnet.language.reader import Reader
+from hmnet.language.rules import Rules
 from hmnet.model.model import Model
 from hmnet.options import Options
 
@@ -22,9 +23,7 @@ def language_for(model: Model, options: Options) -> Language:
     if options.unit == "phones" and (options.words or options.grammar is not None):
         raise InputError("added words and grammars need unit=words")
     if options.grammar is not None:
-        from hmnet.grammar.language import GrammarLanguage
-
-        return GrammarLanguage(model.remembered(_grammar, options.grammar, options.words), model.card.phones)
+        return model.remembered(_grammar, options.grammar, options.words).language(model.card.phones)
     added = model.remembered(_added_words, options.words) if options.words else ()
     return model.vocabularies[options.unit].language(model.card.phones, added)
 
@@ -49,7 +48,16 @@ def reader_for(model: Model, words: str | None = None) -> Reader:
     for entry, _ in model.remembered(_added_words, words) if words else ():
         readings.setdefault(entry.term.text, []).append(entry)
     vocabulary = model.vocabularies.get("words")
-    return Reader(model.writing, vocabulary.lexicon if vocabulary else None, model.card.phones, readings)
+    lexicon = vocabulary.lexicon if vocabulary else None
+    return Reader(model.writing, lexicon, model.card.phones, readings, model.remembered(_rules))
+
+
+def _rules(model: Model) -> Rules | None:
+    """A model without a rule file has empty rules if its phones are plainly letters."""
+    if model.card.rules is not None:
+        return Rules(model.card.rules, f"the rules of {model.card.name}")
+    first = model.vocabularies["words"].lexicon.entry(0, model.card.phones) if "words" in model.vocabularies else None
+    return Rules() if first and Rules().pronounce(first.term.text) == [first.phones] else None
 
 
 def _added_words(model: Model, words: str) -> list[tuple[Entry, float]]:

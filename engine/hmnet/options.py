@@ -12,7 +12,7 @@ Unit = Literal["words", "phones"]
 Voice = Literal["auto", "male", "female", "pooled"]
 PhoneLabels = Literal["atr", "ipa"]
 Effort = Literal["careful", "normal", "fast", "fastest"]
-Method = Literal["all", "speaker-mixture", "fmllr", "map-vfs"]
+Method = Literal["all", "speaker-mixture", "fmllr", "map-vfs", "codebook-mapping", "segment-mapping"]
 TextType = Literal["text", "kana", "phones"]
 
 

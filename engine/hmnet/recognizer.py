@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
@@ -19,6 +20,7 @@ from hmnet.model.model import Model
 from hmnet.model.store import Store, default_model
 from hmnet.options import Method, Options, TextType
 from hmnet.results import Done, Event, Final, Result, Segment
+from hmnet.spans import Spans
 from hmnet.stream import Stream
 from hmnet.task import Task
 
@@ -38,12 +40,23 @@ class Recognizer:
         self.name, self.version = model.card.name, model.card.version
 
     def recognize(
-        self, audio: Audio, *, sample_rate: int | None = None, channel: int | None = None, **options: Any
+        self,
+        audio: Audio,
+        *,
+        sample_rate: int | None = None,
+        channel: int | None = None,
+        jobs: int | None = None,
+        **options: Any,
     ) -> Result:
-        """Recognise a path, the bytes of a file, an open binary file, or samples with their `sample_rate`."""
+        """Recognise a path, the bytes of a file, an open binary file, or samples with their `sample_rate`.
+
+        A long recording uses `jobs` cores, or all of them.
+        """
         checked = Options.of(**options)
+        if jobs is not None and jobs < 1:
+            raise InputError("jobs must be at least 1")
         with open_any(audio, sample_rate, channel) as recording:
-            return self.result([event for events in self.events(recording, checked) for event in events], checked)
+            return self.result([event for events in self.events(recording, checked, jobs) for event in events], checked)
 
     def align(
         self,
@@ -97,11 +110,11 @@ class Recognizer:
         """Check options, and compile and cache any words, grammar or profile among them."""
         Task(self.model, options)
 
-    def events(self, recording: Recording, options: Options) -> Iterator[list[Event]]:
-        """Yield the finals that each block of a recording brings, and `Done` with the last."""
-        stream = Stream(self.model, options, recording.sample_rate, partials=False)
-        yield from map(stream.feed, recording.blocks)
-        yield stream.finish()
+    def events(
+        self, recording: Recording, options: Options, jobs: int | None = None, pool: Executor | None = None
+    ) -> Iterator[list[Event]]:
+        """Yield the finals of a recording as they are found, and then `Done`."""
+        yield from Spans(Task(self.model, options), recording, jobs, pool).events()
 
     def result(self, events: list[Event], options: Options) -> Result:
         """Gather the finals of a stream."""

@@ -1,6 +1,7 @@
 """What one request asks of a model, and how its lattices become segments."""
 
 import math
+import weakref
 from collections.abc import Callable, Sequence
 from itertools import islice
 
@@ -20,7 +21,6 @@ from hmnet.writing import Writing
 
 Clock = Callable[[int], float]  # from a frame of the segment to seconds of the input
 _CLOSED_BEAM = 50
-_GRAMMAR_DURATION_WEIGHT = 0.1  # speech outside a grammar fits it by squeezing and stretching phones
 
 
 class Task:
@@ -38,11 +38,13 @@ class Task:
         if options.grammar is not None:
             search = search.model_copy(
                 update={
-                    "duration_weight": _GRAMMAR_DURATION_WEIGHT,
+                    "duration_weight": search.grammar_duration_weight,
                     "worst_pause": model.card.noise_cost / model.frame_rate,
                 }
             )
         self.decoder = Decoder(model.graph(search.lm_weight), self.language, search, voices)
+        if options.grammar is not None:
+            weakref.finalize(self, self.language.release)
 
     def text(self, labels: Sequence[int]) -> str:
         terms = [self.language.entry(label).term for label in labels]

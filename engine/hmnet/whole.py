@@ -3,8 +3,12 @@
 import numpy as np
 
 from hmnet.arrays import Floats
+from hmnet.audio.pcm import pieces
 from hmnet.blas import one_thread
+from hmnet.language.transcript import Transcript
 from hmnet.listener import Listener
+from hmnet.model.model import Model
+from hmnet.options import Options
 from hmnet.search.lattice import Lattice
 from hmnet.task import Task
 
@@ -22,3 +26,15 @@ class WholeSearch:
     def finish(self) -> Lattice:
         self.feed(np.empty(0, np.float32), last=True)
         return self._decoder.finish()
+
+
+def search_transcript(model: Model, transcript: Transcript, samples: Floats, sample_rate: int) -> Lattice:
+    options = Options(unit=next(iter(model.card.units)), voice=model.card.voices[0])
+    return search_whole(Task(model, options, transcript), samples, sample_rate)
+
+
+def search_whole(task: Task, samples: Floats, sample_rate: int) -> Lattice:
+    search = WholeSearch(task, sample_rate)
+    for piece in pieces(samples):
+        search.feed(piece)
+    return search.finish()

@@ -47,7 +47,7 @@ async def transcribe(request: Request, service: TheService, upload: TheUpload) -
     if (wanted := upload.text("language")) and language not in ("und", wanted.lower().split("-")[0]):
         raise InputError(f"{recognizer.name} recognises {language!r}, not {wanted[:20]!r}")
     options = Options.of(words=_keywords(upload))
-    batch, job = Batch(service, request, upload, recognizer.name), partial(recognizer.events, options=options)
+    batch, job = Batch(service, request, upload, recognizer.name), service.workers.recognition(recognizer, options)
     if options.words:
         await batch.prepare(partial(recognizer.prepare, options))
 

@@ -59,10 +59,8 @@ async def recognize(
     """Transcribe one recording. Silence gives an empty result, not an error."""
     options = _options(query, upload, (), lattice=query.lattice or query.format == "slf")
     recognizer = await service.registry.get(query.model)
-    batch, job = (
-        Batch(service, request, upload, recognizer.name, query.channel),
-        partial(recognizer.events, options=options),
-    )
+    batch = Batch(service, request, upload, recognizer.name, query.channel)
+    job = service.workers.recognition(recognizer, options)
     if options.words or options.grammar or options.profile:
         await batch.prepare(partial(recognizer.prepare, options))
     if query.format != "ndjson" and NDJSON not in request.headers.get("accept", ""):

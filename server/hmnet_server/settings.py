@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-import joblib
 from pydantic import AliasChoices, BeforeValidator, Field, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from hmnet.cores import usable_cores
 from hmnet.model.store import DEFAULT_MODEL
 
 _MEGABYTE = 1 << 20
@@ -35,7 +35,7 @@ class ServerSettings(BaseSettings):
     )
     allowed_origins: Annotated[list[str], *_COMMAS] = []
 
-    workers: int = Field(default_factory=joblib.cpu_count, ge=1)  # it follows a container's CPU quota
+    workers: int = Field(default_factory=usable_cores, ge=1)
     stream_share: float = Field(0.8, gt=0)  # of the workers' CPU time that streams may be promised
     max_streams: int = Field(1000, ge=0)
     max_uploads: int = Field(32, ge=0)  # arriving, waiting or being recognised

@@ -4,11 +4,17 @@ import asyncio
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 import anyio
+
+from hmnet.audio.files import Recording
+from hmnet.options import Options
+from hmnet.recognizer import Recognizer
+from hmnet.results import Event
 
 Value = TypeVar("Value")
 _BATCH_NICENESS = 8  # a seventh of a contested core; any lower, and other programs would bring uploads to a halt
@@ -16,13 +22,18 @@ _BATCH_NICENESS = 8  # a seventh of a contested core; any lower, and other progr
 
 class Workers:
     def __init__(self, count: int) -> None:
+        self._count = count
         self.live = ThreadPoolExecutor(count, "live")
         self.batch = ThreadPoolExecutor(count, "batch", _yield_to_streams)
+        self.spare = ThreadPoolExecutor(max(count - 1, 1), "spare", _yield_to_streams)  # to work ahead in long uploads
         # Loading a model or compiling a grammar cannot be done in slices, so it must not hold up either kind.
         self.setup = ThreadPoolExecutor(2 * count, "setup", _yield_to_streams)
 
+    def recognition(self, recognizer: Recognizer, options: Options) -> Callable[[Recording], Iterator[list[Event]]]:
+        return partial(recognizer.events, options=options, jobs=self._count, pool=self.spare)
+
     def close(self) -> None:
-        for pool in (self.live, self.batch, self.setup):
+        for pool in (self.live, self.batch, self.spare, self.setup):
             pool.shutdown(wait=False, cancel_futures=True)
 
 

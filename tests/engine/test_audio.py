@@ -128,3 +128,25 @@ def test_resampling_does_not_depend_on_chunking(rate):
         resampler.push(samples[:0], last=True)
     ]
     assert np.array_equal(np.concatenate(pieces), Resampler(rate, RATE).push(samples, last=True))
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "WAV PCM_16",
+        "FLAC PCM_16",
+        "NIST PCM_16",
+        "MP3 MPEG_LAYER_III",
+        "OGG VORBIS",
+        "OGG OPUS",
+        "webm libopus",
+        "ipod aac",
+    ],
+)
+def test_starting_midway_gives_the_samples_that_reading_through_would(speech, kind):
+    long = np.tile(speech, 4)
+    data = encode(long, RATE, *kind.split()) if kind.isupper() else encode_with_av(long, *kind.split())
+    whole, rate = read_audio(data)
+    for start in (0.5, 6.25, 100):
+        with open_audio(data, start=start) as recording:
+            assert np.allclose(recording.samples(), whole[round(start * rate) :], atol=0.02)

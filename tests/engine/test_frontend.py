@@ -8,6 +8,7 @@ from hmnet.frontend.spectra import Analysis
 from hmnet_training.gaussian.features import delta_transform
 
 REPORT = Analysis(kind="lpc", sample_rate=12000, shift=120, window=240, size=17, preemphasis=0.98)
+AUDITORY = Analysis(kind="plp+rasta+msg", sample_rate=8000, shift=80, window=200, bands=14, size=53, preemphasis=0)
 SIGNAL = np.convolve(np.random.default_rng(0).normal(0.01, 0.1, 9000), [1, 0.8, 0.3]).astype(np.float32)
 
 
@@ -40,7 +41,7 @@ def test_the_report_has_34_features_whose_deltas_measure_slope():
     assert transform @ ramp.ravel() == pytest.approx([*ramp[4], *range(17)], abs=1e-4)
 
 
-@pytest.mark.parametrize("analysis", [Analysis(), REPORT, LOG_MEL])
+@pytest.mark.parametrize("analysis", [Analysis(), REPORT, LOG_MEL, AUDITORY])
 @pytest.mark.parametrize("seed", range(3))
 def test_chunking_changes_no_bit(analysis, seed):
     front_end = FrontEnd(
@@ -58,3 +59,39 @@ def test_the_running_mean_is_that_of_the_speech_not_the_silence():
     mean = RunningMean(MeanSettings(), np.zeros(2, np.float32))
     normalised = mean.push(np.concatenate([silence, speech]).astype(np.float32), last=True)
     assert normalised[-1] == pytest.approx([0, 0], abs=0.25)
+
+
+def auditory(samples):
+    """Return PLP, RASTA-PLP and the slow and fast halves of the modulation spectrogram."""
+    return np.split(FrontEnd(AUDITORY).features(samples.astype(np.float32)), [1, 13, 25, 39], axis=1)[1:]
+
+
+def test_plp_fits_poles_to_the_cube_root_of_the_weighted_bands():
+    squares = (2 * np.pi * AUDITORY.band_edges()[1:-1]) ** 2
+    equal_loudness = (squares + 56.8e6) * squares**2 / ((squares + 6.3e6) ** 2 * (squares + 0.38e9))
+    loudness = (np.exp(AUDITORY.measure(SIGNAL[20:], 1)[0]) * equal_loudness) ** (1 / 3)
+    lags = np.cos(np.pi * np.outer(range(13), np.arange(14) + 0.5) / 14) @ loudness
+    predictor = np.linalg.solve(lags[np.abs(np.subtract.outer(range(12), range(12)))], lags[1:])
+    cepstrum = 2 * np.fft.irfft(-np.log(np.abs(np.fft.rfft([1, *-predictor], 8192))))
+    assert auditory(SIGNAL)[0][1] == pytest.approx(cepstrum[1:13], abs=2e-3)
+
+
+def test_rasta_does_not_hear_a_fixed_channel_and_plp_does():
+    plain, filtered = auditory(SIGNAL), auditory(np.convolve(SIGNAL, [1, -0.9])[: len(SIGNAL)])
+    plp, rasta = (np.abs(plain[kind] - filtered[kind])[60:].mean() for kind in (0, 1))
+    assert rasta < 0.1 * plp
+    assert plain[1][60:].std(axis=0).min() > 1e-3
+
+
+def test_the_modulation_spectrogram_sorts_slow_swells_from_fast_ones_and_compresses_level():
+    times = np.arange(16000) / 8000
+
+    def swelling(hertz, level=0.1):
+        return auditory(level * np.sin(2 * np.pi * 1000 * times) * (1 + 0.5 * np.sin(2 * np.pi * hertz * times)))
+
+    (slow_at_2, fast_at_2), (slow_at_12, fast_at_12) = (
+        [x[100:].std(axis=0).max() for x in swelling(hertz)[2:]] for hertz in (2, 12)
+    )
+    assert slow_at_2 > 1.5 * slow_at_12
+    assert fast_at_12 > 1.3 * fast_at_2
+    assert swelling(2, 0.16)[2][100:].max() == pytest.approx(2 * swelling(2, 0.01)[2][100:].max(), rel=0.2)

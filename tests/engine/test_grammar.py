@@ -9,6 +9,8 @@ from hmnet.grammar.glr import Parser, Table
 from hmnet.grammar.jsgf import parse_grammar
 from hmnet.grammar.rules import START, Rule, simplify
 from hmnet.grammar.shipped import SHIPPED
+from hmnet.options import Options
+from hmnet.task import Task
 from synthetic import HOTEL, RATE, THANKS, WEATHER, say
 
 
@@ -118,3 +120,12 @@ def test_centre_recursion_is_counted(recognizer):
 def test_shipped_grammars(neural, name, spoken, rule, tags):
     [segment] = neural.recognize(say(spoken), sample_rate=RATE, grammar=SHIPPED[name]).segments
     assert (segment.rule, segment.tags) == (rule, tags)
+
+
+def test_a_grammars_expanded_states_pass_to_the_next_request_but_are_never_shared(gaussian):
+    options = Options(grammar="はい\nいいえ")
+    first, second = Task(gaussian.model, options), Task(gaussian.model, options)
+    language = first.language
+    assert second.language is not language
+    del first
+    assert Task(gaussian.model, options).language is language

@@ -110,3 +110,18 @@ def test_a_full_work_area_loses_no_utterance(seed, max_active):
     path = decoder.finish().best_path()
     assert path[-1].frames[-1] > 1900
     assert [step.frames[0] for step in path[1:]] == [step.frames[-1] for step in path[:-1]]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_second_pass_finds_the_lattices_best_path_under_its_own_weight(seed):
+    *_, scores, first = problem(seed, 40, SearchSettings(lm_weight=2, beam=30, word_beam=30, lattice_beam=30))
+    second = problem(seed, 40, first.settings.model_copy(update={"second_weight": 20}))[-1]
+    for decoder in (first, second):
+        decoder.advance(scores)
+    best = {0: (0.0, [])}
+    for source, target, label, _, _, cost, language_cost in first.finish().arcs.tolist():
+        arrival = (best[source][0] + language_cost + (cost - language_cost) / 10, [*best[source][1], label])
+        best[target] = min(best.get(target, arrival), arrival)
+    lattice = second.finish()
+    assert next(sentences(second, lattice))[1] == pytest.approx(best[target][0], abs=1e-3)
+    assert [s.label for s in lattice.best_path() if s.label != NO_WORD] == [n for n in best[target][1] if n != NO_WORD]

@@ -21,3 +21,9 @@ def corpus(tmp_path_factory):
     (folder / "wrong.wav").write_bytes((folder / "0.wav").read_bytes())
     (folder / "train.tsv").write_text("\n".join([*rows, f"wrong.wav\t{'福岡の天気を教えて' * 4}\tf"]), "utf-8")
     return folder
+
+
+@pytest.fixture(scope="session")
+def work(tmp_path_factory):
+    """Shared, so that tests with the same first steps pay for them once."""
+    return tmp_path_factory.mktemp("work")

@@ -1,16 +1,16 @@
 import pytest
 
 from hmnet import InputError
-from hmnet_training.corpus.manifest import Utterance, read_manifest
 from hmnet_training.corpus.pronouncer import Pronouncer
-from hmnet_training.evaluation.scoring import count_errors, least_lattice_errors
+from hmnet_training.corpus.sources import read_source
+from hmnet_training.corpus.utterance import Utterance
 
 
 @pytest.fixture
 def read(hotel_wav):
     def read(text, encoding="utf-8"):
         hotel_wav.with_name("m.tsv").write_bytes(text.encode(encoding))
-        return [(u.audio.name, u.text, u.gender) for u in read_manifest(hotel_wav.with_name("m.tsv"))]
+        return [(u.audio.name, u.text, u.gender) for u in read_source(hotel_wav.with_name("m.tsv"))]
 
     return read
 
@@ -41,14 +41,3 @@ def test_given_phones_may_pause_where_the_texts_words_end(hotel_wav):
     phones = ("n", "i", "q", "p", "o", "ng", "n", "o", "u", "m", "i")
     words = Pronouncer("ja").words(Utterance("a", hotel_wav, "日本の海", phones))
     assert ["".join(entry.phones) for [entry] in words] == ["niqpong", "no", "umi"]
-
-
-def test_errors_are_counted_with_equal_penalties():
-    assert count_errors("abcdef", "xbdefg") == (6, 1, 1, 1)
-
-
-def test_lattice_errors_are_those_of_the_best_path_through_all_segments():
-    first = "J=0 S=0 E=1 W=ax\nJ=1 S=0 E=1 W=ab\nJ=2 S=1 E=2 W=zz\nJ=3 S=1 E=2 W=!NULL"
-    assert least_lattice_errors(list("abcd"), [first, "J=0 S=0 E=1 W=cd"], list) == 0
-    assert least_lattice_errors(list("abcde"), [first, "J=0 S=0 E=1 W=xd"], list) == 2
-    assert least_lattice_errors(list("ab"), [], list) == 2

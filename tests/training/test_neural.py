@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from safetensors.numpy import save_file
 
 import hmnet
 from hmnet.acoustic.network import NetworkScorer
@@ -7,12 +8,13 @@ from hmnet.acoustic.network_shape import LOG_MEL, NetworkShape
 from hmnet.acoustic.network_weights import compress
 from hmnet.frontend.pipeline import FrontEnd
 from hmnet.model.loading import read_arrays
-from hmnet.model.store import BUNDLED
+from hmnet.model.store import BUNDLED, Store
+from hmnet_training.defaults import recipe_for
 from hmnet_training.neural.rows import Labels
 from hmnet_training.neural.topology import entry_loop_hmnet, target_states
 from hmnet_training.recipe import Recipe
 from hmnet_training.run import train
-from synthetic import RATE, THANKS, say
+from synthetic import RATE, THANKS, plain, say
 
 SHAPE = NetworkShape(width=32, heads=2, layers=2, taps=(1, 2), head_width=16, chunk=4, history=8, delay=2)
 FROM_SCRATCH = """
@@ -51,7 +53,7 @@ def test_the_engine_computes_in_chunks_what_training_does_under_a_mask():
     with torch.no_grad():
         for value in network.parameters():
             value += 0.05 * torch.randn_like(value)
-        mel = Augmenter(samples, 0, 0, torch.device("cpu")).log_mel(torch.tensor(samples[None]), warped=False)
+        mel = Augmenter(samples, 0, 0, torch.device("cpu")).log_mel(torch.tensor(samples[None]))
         expected = network(network.encode(mel, torch.zeros(1, dtype=torch.long)))[0].numpy()
     features = FrontEnd(LOG_MEL).features(samples)
 
@@ -74,8 +76,57 @@ def test_bundled_weights_cannot_overflow_without_vnni(neural):
     assert sum(array.nbytes for array in arrays.values()) < 30e6
 
 
-def test_a_network_trains_publishes_and_recognises(corpus, tmp_path):
+@pytest.fixture(scope="module")
+def make(corpus, work, tmp_path_factory):
     pytest.importorskip("torch")
-    (tmp_path / "net.toml").write_text(FROM_SCRATCH)
-    recognizer = hmnet.load(train(Recipe.read(tmp_path / "net.toml"), corpus, tmp_path / "work", tmp_path, jobs=1))
-    assert "予約" in recognizer.recognize(say("広島で部屋を予約します"), sample_rate=RATE).text
+    folder = tmp_path_factory.mktemp("networks")
+    (folder / "net.toml").write_text(FROM_SCRATCH)
+
+    def make(name, **changes):
+        return hmnet.load(train(Recipe.read(folder / "net.toml", changes, name=name), corpus, work, folder, jobs=1))
+
+    return make
+
+
+def hears(recognizer):
+    return recognizer.recognize(say("広島で部屋を予約します"), sample_rate=RATE).text
+
+
+def test_a_network_trains_publishes_and_recognises(make):
+    assert "予約" in hears(make("net"))
+
+
+def test_a_student_learns_from_its_teachers_labels(make, corpus, monkeypatch):
+    make("net")
+    monkeypatch.setattr("hmnet_training.neural.fitting._TEACHER_SHARE", 1)
+    lesson = {"teacher": "net", "unlabelled": [corpus / "train.tsv"], "unlabelled_share": 0.9, "epochs": 25}
+    assert "予約" in hears(make("student", tuned=False, network=lesson))
+
+
+def test_a_head_on_a_frozen_encoder_holds_only_its_own_weights(make, tmp_path, monkeypatch):
+    random, shapes = np.random.default_rng(0), {"conv1": (64, 80, 3), "conv2": (64, 64, 3)}
+    layer = {f"self_attn.{n}_proj": (64, 64) for n in ("q", "k", "v", "out")} | {"fc1": (256, 64), "fc2": (64, 256)}
+    shapes |= {
+        f"layers.0.{name}": size
+        for name, size in (layer | {"self_attn_layer_norm": (64,), "final_layer_norm": (64,)}).items()
+    }
+    encoder = {f"{name}.weight": random.normal(0, 0.1, size) for name, size in shapes.items()}
+    encoder |= {f"{name}.bias": np.zeros(size[0]) for name, size in shapes.items()}
+    save_file(
+        {f"model.encoder.{name}": x.astype(np.float32) for name, x in encoder.items()}, tmp_path / "model.safetensors"
+    )
+    monkeypatch.setenv("HMNET_ENCODER", str(tmp_path))
+    frozen = make("head", tuned=False, network={"encoder": "made/up", "frozen": 8, "harshness": 0, "epochs": 120})
+    assert frozen.model.card.scorer.pretrained.repository == "made/up"
+    assert "予約" in hears(frozen)
+
+
+def test_fine_tuning_keeps_the_vocabulary_that_the_new_speech_lacks(corpus, work, tmp_path):
+    pytest.importorskip("torch")
+    recipe = recipe_for(corpus / "train.tsv", "tuned", Store(tmp_path), None, None, "ja-neural")
+    brief = recipe.network.model_copy(update={"epochs": 0.5, "fixed_layers": 5})
+    recognizer = hmnet.load(
+        train(recipe.model_copy(update={"network": brief, "tuned": False}), corpus, work, tmp_path, jobs=1)
+    )
+    assert plain(recognizer.recognize(say(THANKS), sample_rate=RATE).text) == THANKS
+    assert plain(hears(recognizer)) == "広島で部屋を予約します"

@@ -6,8 +6,11 @@ import pytest
 from hmnet.acoustic.gaussian import expand
 from hmnet.acoustic.occupancy import LABEL
 from hmnet_training.gaussian.features import REACH, Shard
+from hmnet_training.gaussian.half_syllables import half_syllable_hmnet
+from hmnet_training.gaussian.pipeline import build_topology
 from hmnet_training.gaussian.settings import Topology
 from hmnet_training.gaussian.splits import contextual_split, likelihood
+from hmnet_training.gaussian.splitting import split_mixtures
 from hmnet_training.gaussian.sss import grow_hmnet
 from hmnet_training.gaussian.transforms import mllt
 
@@ -90,3 +93,62 @@ def test_mllt_undoes_a_rotation_that_all_states_share():
     assert rotated / deviations[:, None] / deviations[:, :, None] == pytest.approx(
         np.tile(np.eye(4), (20, 1, 1)), abs=0.02
     )
+
+
+def test_a_tree_asks_only_about_phones_that_sound_alike_where_ml_sss_divides_freely(tmp_path):
+    def means_of(left, centre):  # phones 1 and 2 sound alike, and so do 3 and 4; but 1 and 3 colour what follows
+        return [
+            ([0, 9, 10, 20, 21][centre], 6 * (centre == 2 and left in (1, 3) and not step) + step) for step in range(3)
+        ]
+
+    shard = shard_of(tmp_path, means_of)
+    free, tree = (
+        paths(grow_hmnet([shard], STATICS_ONLY, 5, Topology(method=method, states=14, start="phones", max_path=3)))[
+            :, 2, 1, 0
+        ]
+        for method in ("ml-sss", "tree")
+    )
+    assert free[1] == free[3] != free[2] == free[4]
+    assert len(set(tree)) == 2
+    assert tree[1] != tree[3]
+
+
+def test_the_original_sss_splits_the_widest_state_though_another_would_gain_more(tmp_path):
+    noise = np.random.default_rng(1)
+
+    def means_of(left, centre):
+        first = {1: (noise.normal(0.7 * (left > 2), 3), 0), 2: (1.5 * (left > 2), 8)}.get(centre, (0, 8 * centre + 8))
+        return [first, (0, first[1] + 2), (0, first[1] + 4)]
+
+    shard = shard_of(tmp_path, means_of)
+    for method, split in (("sss", 1), ("ml-sss", 2)):
+        table = paths(
+            grow_hmnet([shard], STATICS_ONLY, 5, Topology(method=method, states=14, start="phones", max_path=3))
+        )
+        assert [phone for phone in range(1, 5) if len(np.unique(table[:, phone])) > 4] == [split]
+
+
+def test_frequent_half_syllables_own_their_states_and_rare_ones_borrow_their_phones():
+    phones, (k, t, a, n) = ("-", "k", "t", "a", "n"), range(1, 5)
+    said = [0, k, a, n, 0] * 30 + [0, t, a, 0] * 3
+    labels = np.array([(0, 1, 1, *three, 0) for three in zip(said, said[1:], said[2:], strict=False)], LABEL)
+    hmnet = half_syllable_hmnet([Shard(None, labels)], phones, Topology(least_segments=20))
+    table = hmnet.paths[hmnet.triphones][..., :3]
+    alone = {phone: list(range(3 * phone - 2, 3 * phone + 1)) for phone in (k, t, a, n)}
+    assert (table[0, t, a].tolist(), table[t, a, 0].tolist()) == (alone[t], alone[a])
+    assert not set(table[0, k, a]) & set(alone[k])
+    assert not set(table[a, n, 0]) & set(alone[n])
+    assert table[k, a, 0].tolist() == [*table[k, a, n, :2], alone[a][2]]
+    assert table[t, a, n].tolist() == [*alone[a][:2], table[k, a, n, 2]]
+    assert hmnet.state_count == 13 + 5 + 4
+
+
+def test_splitting_is_even_unless_it_follows_the_variance(tmp_path):
+    noise = np.random.default_rng(1)
+    shard = shard_of(
+        tmp_path, lambda _, c: [(noise.choice([-4, 4]) * (c == 2 and step == 2), 9 * c + step) for step in (0, 2, 4)]
+    )
+    model = build_topology([shard], STATICS_ONLY, "-abcd", Topology(method="phones", pause_states=3))
+    assert set(np.diff(split_mixtures([shard], model, 2, False, 0).mixtures.offsets)) == {2}
+    grown = split_mixtures([shard], model, 16 / 15, True, 0).mixtures
+    assert np.flatnonzero(np.diff(grown.offsets) > 1).tolist() == [paths(model)[0, 2, 0, 1]]

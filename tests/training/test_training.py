@@ -1,25 +1,20 @@
 import json
+import re
 import subprocess
+import sys
+from contextlib import ExitStack
 
 import pytest
 
 import hmnet
+from hmnet.model.store import Store
+from hmnet_training.defaults import recipe_for
 from hmnet_training.recipe import Recipe
 from hmnet_training.run import train
-from serving import HMNET
+from serving import HMNET, free_port, wait_until
 from synthetic import RATE, plain, say
 
 UNSEEN_VOICE = {"speed": 1.1, "half_tone": -3.0}
-REPORT = """
-name = "report"
-language = "ja"
-speech.train = ["train.tsv"]
-[gaussian]
-analysis = { kind = "lpc", sample_rate = 12000, shift = 120, window = 240, size = 17, preemphasis = 0.98 }
-topology = { states = 90, least_frames = 20 }
-baum_welch_passes = 3
-embedded_passes = 1
-"""
 
 
 def command(corpus, folder, *extra):
@@ -70,11 +65,52 @@ def test_a_killed_job_resumes_to_the_same_model_with_any_number_of_workers(corpu
     )
 
 
-def test_the_reports_own_recipe_works(corpus, tmp_path):
-    (tmp_path / "report.toml").write_text(REPORT)
-    recognizer = hmnet.load(train(Recipe.read(tmp_path / "report.toml"), corpus, tmp_path / "work", tmp_path, jobs=1))
-    assert recognizer.model.front_end.dimension == 34
-    assert "o s a k a" in recognizer.recognize(say("大阪に行きたいです"), sample_rate=RATE, unit="phones").text
+def test_a_cluster_that_loses_a_worker_gives_the_same_model(corpus, trained, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    address, dask = f"tcp://127.0.0.1:{free_port()}", [sys.executable, "-m", "dask"]
+    worker = [*dask, "worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", "--no-dashboard"]
+    scheduler = [*dask, "scheduler", "--host", address, "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    with ExitStack() as stack:
+        processes = [stack.enter_context(subprocess.Popen(each, cwd=tmp_path)) for each in (scheduler, worker, worker)]
+        for process in processes:
+            stack.callback(process.kill)
+        client = stack.enter_context(distributed.Client(address, timeout=60))
+        client.wait_for_workers(2, 60)
+        job = stack.enter_context(
+            subprocess.Popen(command(corpus, tmp_path, "--scheduler", address), stderr=subprocess.PIPE, text=True)
+        )
+        next(line for line in job.stderr if line.startswith("first labels"))
+        wait_until(lambda: all(client.processing().values()))
+        processes[-1].kill()
+        log = job.stderr.read()
+        assert (job.wait(), len(client.nthreads())) == (0, 1), log
+    assert (tmp_path / "mine" / "model.json").read_text() == (trained / "mine" / "model.json").read_text()
+
+
+def test_a_changed_setting_repeats_only_what_depends_on_it(corpus, trained, tmp_path):
+    recipe = recipe_for(corpus / "train.tsv", "other", Store(tmp_path), None, None, None)
+    changed = recipe.model_copy(
+        update={"gaussian": recipe.gaussian.model_copy(update={"voice_prior": 3}), "tuned": False}
+    )
+    before = set((trained / "work" / "steps").iterdir())
+    train(changed, corpus, trained / "work", tmp_path, jobs=1)
+    assert sorted(path.name.split("-")[0] for path in set((trained / "work" / "steps").iterdir()) - before) == [
+        "fit_voice_sets",
+        "tune_and_measure",
+    ]
+
+
+def test_one_check_lists_every_problem_of_every_kind(corpus, tmp_path):
+    (tmp_path / "bad.wav").write_text("not audio")
+    (tmp_path / "words.dic").write_text("yes j e s\n")
+    rows = ["audio\ttext", "none.wav\tyes", "bad.wav\tyes", f"{corpus / '0.wav'}\tyes maybe"]
+    (tmp_path / "train.tsv").write_text("\n".join(rows))
+    failed = subprocess.run(
+        command(tmp_path, tmp_path, "--jobs", "1", "--lexicon", tmp_path / "words.dic"), capture_output=True, text=True
+    )
+    assert re.search(
+        r"(?s)line 2: there is no audio.*line 3: cannot decode.*line 4: no pronunciation for maybe", failed.stderr
+    )
 
 
 def test_a_domains_text_teaches_new_words(trained, tmp_path):
@@ -93,6 +129,6 @@ def test_too_little_speech_is_said_to_be_so(corpus, tmp_path):
 
 
 def test_a_wrong_recipe_entry_is_named(tmp_path):
-    (tmp_path / "r.toml").write_text(REPORT + "mixturs = 3")
+    (tmp_path / "r.toml").write_text("gaussian.mixturs = 3")
     with pytest.raises(hmnet.InputError, match=r"gaussian\.mixturs"):
         Recipe.read(tmp_path / "r.toml")

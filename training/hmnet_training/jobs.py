@@ -1,22 +1,27 @@
 """Steps whose results are cached by their inputs, and the workers that share their load."""
 
 import logging
+import os
 import pickle
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from functools import reduce
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import joblib
 from threadpoolctl import threadpool_limits
 
+from hmnet.errors import InputError
+
 log = logging.getLogger("hmnet.training")
-_STEP_FORMAT = 1  # raise it when a change to the code makes cached steps wrong
+_STEP_FORMAT = 3  # raise it when a change to the code makes cached steps wrong
 Arguments = ParamSpec("Arguments")
 Item = TypeVar("Item")
 Value = TypeVar("Value")
+Runner = Callable[[Iterator[Callable[[], Any]]], Iterator[Any]]  # yields each call's result, in order
 
 
 class Workspace:
@@ -24,7 +29,11 @@ class Workspace:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
-        (self.folder / "steps").mkdir(parents=True, exist_ok=True)
+        self.seconds: dict[str, float] = {}  # that each step asked for took, now or when it was cached
+        try:
+            (self.folder / "steps").mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"cannot work in {folder}: {error.strerror}") from None
 
     def step(self, function: Callable[Arguments, Value], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Value:
         name = function.__name__
@@ -34,22 +43,36 @@ class Workspace:
             own_args, own_kwargs = pickle.loads(
                 pickle.dumps((args, kwargs))
             )  # what it caches on them would change keys
-            save(function(*own_args, **own_kwargs), path)
+            save((function(*own_args, **own_kwargs), time.monotonic() - started), path)
             log.info("%s: %.1f s", name.replace("_", " "), time.monotonic() - started)
-        return cast("Value", restore(path))  # even when fresh, so that later steps get the same key on resuming
+        value, self.seconds[path.name] = restore(
+            path
+        )  # even when fresh, so that later steps get the same key on resuming
+        return cast("Value", value)
 
     def folder_for(self, *inputs: object) -> Path:
         """Return a folder that belongs to these inputs, for results that are too large to hold in memory."""
-        folder = self.folder / "data" / str(joblib.hash(inputs))
+        folder = self.folder / "data" / str(joblib.hash((_STEP_FORMAT, inputs)))
         folder.mkdir(parents=True, exist_ok=True)
         return folder
 
 
+def _run_locally(calls: Iterator[Callable[[], Any]]) -> Iterator[Any]:
+    yield from joblib.Parallel(return_as="generator", batch_size=1)((call, (), {}) for call in calls)
+
+
+_runner: ContextVar[Runner] = ContextVar("runner", default=_run_locally)
+
+
 @contextmanager
-def workers(count: int | None) -> Iterator[None]:
-    """Let `each` and `total` use this many processes, or one per core, with one BLAS thread apiece."""
-    config = joblib.parallel_config("loky", n_jobs=count or -1, inner_max_num_threads=1, max_nbytes=None)
-    with config, threadpool_limits(1):
+def workers(count: int | None, cluster: Runner | None = None) -> Iterator[None]:
+    """Let `each` use a cluster, or this many processes, or one per core; each with one BLAS thread."""
+    with ExitStack() as stack:
+        stack.enter_context(
+            joblib.parallel_config("loky", n_jobs=count or -1, inner_max_num_threads=1, max_nbytes=None)
+        )
+        stack.enter_context(threadpool_limits(1))
+        stack.callback(_runner.reset, _runner.set(cluster or _run_locally))
         yield
 
 
@@ -60,8 +83,11 @@ def each(
     **kwargs: Arguments.kwargs,
 ) -> Iterator[Value]:
     """Apply a function to every item on the workers; yield the results in order."""
-    calls = (joblib.delayed(function)(item, *args, **kwargs) for item in items)
-    yield from joblib.Parallel(return_as="generator", batch_size=1)(calls)
+    return _runner.get()(partial(function, item, *args, **kwargs) for item in items)
+
+
+def batched(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def total(parts: Iterable[Value]) -> Value:
@@ -75,10 +101,12 @@ def total(parts: Iterable[Value]) -> Value:
 
 def save(value: object, path: Path) -> Path:
     """Write a file of the workspace so that a kill never leaves half of it."""
-    partial = path.with_suffix(".partial")
-    partial.write_bytes(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
-    return partial.replace(path)
+    unfinished = path.with_name(f"{path.name}.{os.getpid()}.partial")
+    with unfinished.open("wb") as file:
+        pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
+    return unfinished.replace(path)
 
 
 def restore(path: Path) -> Any:
-    return pickle.loads(path.read_bytes())
+    with path.open("rb") as file:
+        return pickle.load(file)

@@ -1,40 +1,65 @@
 """Recipes: TOML files that say how a model is made. Paths in them start from the corpora folder."""
 
 import tomllib
+from functools import reduce
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 
 from hmnet.errors import InputError, explain
 from hmnet.model.card import Source, Strict
 from hmnet.model.store import NAME_PATTERN
-from hmnet.options import Unit
+from hmnet.options import Unit, Voice
 from hmnet.search.settings import SearchSettings
 from hmnet.textfile import read_text
+from hmnet_training.families.settings import FuzzyVqSettings, HybridSettings
 from hmnet_training.gaussian.settings import GaussianSettings
 from hmnet_training.neural.settings import NetworkSettings
 
 
+class Selection(Strict):
+    gender: Literal["male", "female"] | None = None
+    speakers: int | None = Field(None, ge=1)
+    every: int = Field(1, ge=1)  # take one recording in this many
+    telephone: bool = False  # pass the speech through a telephone line
+
+
 class Speech(Strict):
     train: tuple[Path, ...] = Field(min_length=1)
+    only: Selection = Selection()  # of `train`
     dev: Path | None = None  # without it, some speakers are held out
     test: Path | None = None
 
 
 class Words(Strict):
     lexicon: Path | None = None
+    rules: Path | None = None  # letter-to-sound, for words that no lexicon has
+    linear: bool = False  # each word has only its usual pronunciation
     arpa: Path | None = None  # used as it is, instead of estimating
     texts: tuple[Path, ...] = ()
+    borrowed: str = ""  # a published model whose vocabulary is used as it is
     least_frequency: float | None = Field(None, gt=0)  # also take the words of `wordfreq` that are this frequent
+    lessons: bool = False  # in fillers, and in spelling names, from those of `wordfreq`
     kind: Literal["kneser-ney", "class"] = "kneser-ney"
     order: int = Field(3, ge=1, le=8)
     size: int = Field(1_000_000, ge=0)  # n-grams besides the unigrams
 
 
 class PhoneLoop(Strict):
+    kind: Literal["kneser-ney", "pairs"] = "kneser-ney"  # with "pairs", any pair that the transcripts have may follow
     order: int = Field(2, ge=1, le=8)
     size: int = Field(50_000, ge=0)
+
+
+class Measure(Strict):
+    """A column of an experiment's table."""
+
+    speech: Path
+    only: Selection = Selection()
+    unit: Unit = "words"
+    voice: Voice = "auto"
+    figure: Literal["error_percent", "accuracy_percent", "lattice_accuracy_percent"] = "error_percent"
 
 
 class Recipe(Strict):
@@ -42,32 +67,55 @@ class Recipe(Strict):
     description: str = ""
     language: str
     sources: tuple[Source, ...] = ()
+    init: str = ""  # a published model, which gives the first labels; a network also gives its weights and vocabulary
+    tuned: bool = True  # otherwise the search settings stay as given, and nothing is measured
     share_vocabulary: bool = False  # keep one copy for all the models in a folder
     cpu_cost: float = Field(0.01, gt=0)
     lateness: float = Field(0, ge=-0.1, le=0.1)  # as in the model's card; the bias from benchmarks/alignment.py
     speech: Speech
     words: Words = Words()
     phones: PhoneLoop = PhoneLoop()
-    gaussian: GaussianSettings = GaussianSettings()  # the model, or what aligns the speech for a network
+    gaussian: GaussianSettings = GaussianSettings()  # the model, or what aligns the speech for another kind
     network: NetworkSettings | None = None
+    fuzzy_vq: FuzzyVqSettings | None = None
+    hybrid: HybridSettings | None = None
     search: dict[Unit, SearchSettings] = Field({})  # where tuning starts; it keeps the beams
+    variants: dict[str, dict[str, Any]] = Field({})  # changes to the recipe, for `hmnet experiment`
+    measures: dict[str, Measure | Literal[False]] = Field({})  # a variant leaves a cell empty with `false`
+
+    @model_validator(mode="after")
+    def _has_one_scorer(self) -> Self:
+        if sum(table is not None for table in (self.network, self.fuzzy_vq, self.hybrid)) > 1:
+            raise ValueError("give only one of network, fuzzy_vq and hybrid")
+        return self
 
     @classmethod
-    def read(cls, path: Path, **changes: object) -> Self:
-        """Read a recipe. It keeps the top-level entries of its `base` that it does not set, and adds to its sources."""
+    def read(cls, path: Path, *changes: dict[str, Any], **replaced: object) -> Self:
+        """Read a recipe. Each of `changes` is merged into its tables; the others replace whole entries."""
+        entries = _entries(path, ()) | {key: value for key, value in replaced.items() if value is not None}
         try:
-            return cls.model_validate(_entries(path, ()) | {key: value for key, value in changes.items() if value})
+            return cls.model_validate(reduce(_merged, changes, entries))
         except ValidationError as error:
             raise InputError(f"{path.name}: {explain(error)}") from None
 
 
 def _entries(path: Path, built_on_it: tuple[Path, ...]) -> dict[str, Any]:
+    """A recipe keeps the top-level entries of its `base` that it does not set, and then merges in its `changes`."""
     try:
         entries = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path}: {error}") from None
     if path.resolve() in built_on_it:
         raise InputError(f"{path} is its own base")
-    base = entries.pop("base", None)
+    base, changes = entries.pop("base", None), entries.pop("changes", {})
     inherited = _entries(path.parent / str(base), (*built_on_it, path.resolve())) if base else {}
-    return inherited | entries | {"sources": [*inherited.get("sources", ()), *entries.get("sources", ())]}
+    if not isinstance(changes, dict) or not isinstance(sources := entries.get("sources", []), list):
+        raise InputError(f"{path}: `changes` must be a table, and `sources` a list")
+    return _merged(inherited | entries | {"sources": [*inherited.get("sources", ()), *sources]}, changes)
+
+
+def _merged(entries: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    return entries | {
+        key: _merged(entries[key], value) if isinstance(value, dict) and isinstance(entries.get(key), dict) else value
+        for key, value in changes.items()
+    }

@@ -47,13 +47,13 @@ class GaussianScorer:
     voice_sets: tuple[Mixtures, ...]
     speaker_transform: Floats | None = None  # (dimension + 1, dimension); multiplies [x, 1]
     frames_per_score: int = 1  # neighbouring frames are alike, so several can share the scores of one
-    stride = 1
+    stride, memory = 1, 0
 
     @property
     def block(self) -> int:
         return _SCORES_PER_BLOCK * self.frames_per_score
 
-    def start(self) -> Self:
+    def start(self, frame: int = 0) -> Self:
         return self
 
     def score(self, features: Floats, voices: Sequence[int], *, last: bool = False) -> Floats:

@@ -1,12 +1,21 @@
 """A neural scorer, run by ONNX Runtime one chunk at a time."""
 
+import math
 import os
 from collections.abc import Sequence
 
 import numpy as np
 
 from hmnet.acoustic.network_graph import build_graph
-from hmnet.acoustic.network_shape import LOG_MEL, MEL_HISTORY, STRIDE, NetworkShape, positions, scale_log_mel
+from hmnet.acoustic.network_shape import (
+    HEAD_KERNELS,
+    LOG_MEL,
+    MEL_HISTORY,
+    STRIDE,
+    NetworkShape,
+    positions,
+    scale_log_mel,
+)
 from hmnet.arrays import Arrays, Floats
 
 
@@ -33,13 +42,19 @@ class NetworkScorer:
         if not np.isfinite(probe).all():
             raise ValueError("the network's weights are not finite")
 
-    def start(self) -> "NetworkStream":
-        return NetworkStream(self)
+    @property
+    def memory(self) -> int:
+        shape = self.shape
+        return shape.layers * math.ceil(shape.history / shape.chunk) + math.ceil(sum(HEAD_KERNELS) / shape.chunk) + 1
+
+    def start(self, frame: int = 0) -> "NetworkStream":
+        return NetworkStream(self, frame)
 
 
 class NetworkStream:
-    def __init__(self, scorer: NetworkScorer) -> None:
-        self._scorer, self._memories, self._frame = scorer, scorer.first_memories, 0
+    def __init__(self, scorer: NetworkScorer, frame: int) -> None:
+        self._scorer, self._memories, self._frame = scorer, scorer.first_memories, frame
+        self._first_frame = frame
         self._mel: Floats | None = None
 
     def score(self, features: Floats, voices: Sequence[int], *, last: bool) -> Floats:
@@ -52,7 +67,7 @@ class NetworkStream:
         if last:  # to push the delayed outputs through
             mel = np.concatenate([mel, np.repeat(mel[-1:], scorer.shape.delay * STRIDE, axis=0)])
         self._mel = mel[-MEL_HISTORY:]
-        unusable = max(scorer.shape.delay - self._frame, 0)
+        unusable = max(scorer.shape.delay + self._first_frame - self._frame, 0)
         starts = range(0, len(mel) - MEL_HISTORY - STRIDE + 1, scorer.block)
         chunks = [self._run_chunk(mel[start : start + MEL_HISTORY + scorer.block]) for start in starts]
         return np.concatenate([np.empty((0, scorer.output_count), np.float32), *chunks])[unusable:]

@@ -7,7 +7,7 @@ import numpy as np
 
 from hmnet.acoustic.gaussian import Mixtures
 from hmnet.acoustic.topology import MAX_PATH, SKIP, STAY, STEP, HMnet
-from hmnet.arrays import Doubles, Floats, Ints, Records
+from hmnet.arrays import Doubles, Floats, Ints, Records, offsets_of
 from hmnet.jit import bare_kernel, kernel, vector_kernel
 
 # One phone of an alignment.
@@ -53,6 +53,35 @@ def occupancy(
         expanded, labels, label_states(hmnet, labels), odds, mixtures.terms, mixtures.offsets, viterbi, found
     )
     return found._replace(shares=found.shares[:count])
+
+
+def label_frames(labels: Records) -> tuple[Ints, Ints]:
+    """Return the frames that the labels cover, and the label of each."""
+    lengths = labels["stop"] - labels["start"]
+    owners = np.repeat(np.arange(len(labels), dtype=np.int32), lengths)
+    return np.arange(len(owners), dtype=np.int32) + (labels["start"] - offsets_of(lengths)[:-1])[owners], owners
+
+
+def state_occupancy(scores: Floats, labels: Records, hmnet: HMnet) -> tuple[Floats, Floats]:
+    """Run forward-backward within each label on any scorer's output; return posteriors like it, and the moves."""
+    posteriors, moves = np.zeros_like(scores), np.zeros((len(labels), MAX_PATH, 3), np.float32)
+    odds = np.exp(hmnet.transitions.astype(np.float64))
+    _occupy_states(scores, labels, label_states(hmnet, labels), odds, posteriors, moves)
+    return posteriors, moves
+
+
+@kernel
+def _occupy_states(scores: Floats, labels: Records, paths: Ints, odds: Doubles, out: Floats, moves: Floats) -> None:
+    for number in range(len(labels)):
+        label, path = labels[number], paths[number, : (paths[number] >= 0).sum()]
+        likelihoods, forward, backward = np.empty((3, label.stop - label.start, MAX_PATH))
+        for frame in range(len(likelihoods)):
+            own = scores[label.start + frame][path]
+            likelihoods[frame, : len(path)] = np.exp(np.maximum(own - own.max(), -60))
+        if _forward_backward(likelihoods, path, odds, False, forward, backward, moves[number]) > -np.inf:
+            for frame in range(len(likelihoods)):
+                for place in range(len(path)):
+                    out[label.start + frame, path[place]] += label.weight * forward[frame, place]
 
 
 def add_rows(totals: Doubles, targets: Ints, rows: Floats, sources: Ints, weights: Floats) -> None:

@@ -25,4 +25,9 @@ class Scorer(Protocol):
     def stride(self) -> int:
         """Feature frames per frame of scores."""
 
-    def start(self) -> ScoreStream: ...
+    @property
+    def memory(self) -> int | None:
+        """How many earlier blocks a block's scores depend on; None if there is no limit."""
+
+    def start(self, frame: int = 0) -> ScoreStream:
+        """Begin at a frame of scores."""

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from hmnet.arrays import Arrays, Floats, Ints, within
+from hmnet.arrays import Arrays, Flags, Floats, Ints, within
 
 MAX_PATH = 4
 STAY, STEP, SKIP = range(3)
@@ -19,6 +19,7 @@ class HMnet:
     paths: Ints  # (paths, MAX_PATH) states, padded with -1
     transitions: Floats  # (states, 3) log-probabilities of STAY, STEP and SKIP
     durations: Floats | None = None  # (phones, 2) mean and deviation of the logarithm of a phone's frames
+    heard: Flags | None = None  # (left, centre, right): whether training met the triphone
 
     @classmethod
     def from_table(cls, table: Ints, transitions: Floats) -> Self:
@@ -54,4 +55,5 @@ class HMnet:
         durations = arrays["durations"].astype(np.float32).reshape(phone_count, 2) if "durations" in arrays else None
         if durations is not None and not (np.isfinite(durations).all() and (durations[:, 1] > 0).all()):
             raise ValueError("the phones' durations are not valid")
-        return cls(triphones, paths, transitions, durations)
+        heard = arrays["heard"].astype(bool).reshape(triphones.shape) if "heard" in arrays else None
+        return cls(triphones, paths, transitions, durations, heard)

@@ -1,1 +1,1 @@
-"""Adapting Gaussian HMnets to one speaker."""
+"""Adapting a model to one speaker."""

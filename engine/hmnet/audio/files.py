@@ -24,6 +24,8 @@ _LITTLE_PROBING = {"max_size": "8192", "probesize": "32"}
 _OPTIONS = {"format_whitelist": _CONTAINERS} | _LITTLE_PROBING
 _HEADERLESS_OPTIONS = {"sample_rate": "16000"}
 _STATING_LENGTH = ("flac", "ogg", "matroska", "mov")  # for the others, FFmpeg may only guess from the bit rate
+_SEEKING_EXACTLY = ("wav", "w64", "flac", "mp3", "ogg", "nistsphere", "aiff", "s16le", "mov")
+_SETTLING_SECONDS = 1.5
 _BLOCK = 32768  # samples
 
 
@@ -38,8 +40,10 @@ class Recording:
 
 
 @contextmanager
-def open_audio(source: AudioFile, *, channel: int | None = None, name: str | None = None) -> Iterator[Recording]:
-    """Open a path, bytes or a binary file. Channels count from 0, and are mixed unless one is chosen."""
+def open_audio(
+    source: AudioFile, *, channel: int | None = None, name: str | None = None, start: float = 0
+) -> Iterator[Recording]:
+    """Open a path, bytes or a binary file at `start` seconds. Channels count from 0; if none is chosen, they mix."""
     if isinstance(source, str | os.PathLike):
         name = name or os.fspath(source)
     name = name or "the audio"
@@ -64,7 +68,8 @@ def open_audio(source: AudioFile, *, channel: int | None = None, name: str | Non
             raise InputError(f"{name} has no audio track")
         frames = _frames(container, name)
         if first := next(frames, None):
-            blocks = _mono(_blocks(frames, first, name), channel, name)
+            frames, place = _seek(container, frames, first, start, name)
+            blocks = _mono(_blocks(frames, first, round((start - place) * first.sample_rate), name), channel, name)
             states_length = container.format.name.startswith(_STATING_LENGTH)
             yield Recording(first.sample_rate, blocks, states_length * (container.duration or 0) / av.time_base)
         else:
@@ -99,10 +104,28 @@ def _frames(container: av.container.InputContainer, name: str) -> Iterator[av.Au
                 damage = error
 
 
-def _blocks(frames: Iterator[av.AudioFrame], first: av.AudioFrame, name: str) -> Iterator[Floats]:
+def _seek(
+    container: av.container.InputContainer,
+    frames: Iterator[av.AudioFrame],
+    first: av.AudioFrame,
+    start: float,
+    name: str,
+) -> tuple[Iterator[av.AudioFrame], float]:
+    """Return the frames from somewhat before `start`, so that the decoder has settled by then, and their time."""
+    if start < 2 * _SETTLING_SECONDS or not container.format.name.startswith(_SEEKING_EXACTLY):
+        return chain([first], frames), 0
+    origin = first.time or 0
+    with _failure_named(name):
+        container.seek(round((origin + start - _SETTLING_SECONDS) * av.time_base))
+    frames = _frames(container, name)
+    landed = next(frames, None)
+    return (chain([landed], frames), (landed.time or 0) - origin) if landed else (frames, start)
+
+
+def _blocks(frames: Iterator[av.AudioFrame], first: av.AudioFrame, skip: int, name: str) -> Iterator[Floats]:
     """Yield floats, shaped (samples, channels). FFmpeg's own converter takes milliseconds to set up."""
     channels, pieces, size = first.layout.nb_channels, [], 0
-    for frame in chain([first], frames):
+    for frame in frames:
         if (frame.sample_rate, frame.layout.nb_channels) != (first.sample_rate, channels):
             raise InputError(f"{name} changes its rate or its channels midway")
         with _failure_named(name):
@@ -110,6 +133,7 @@ def _blocks(frames: Iterator[av.AudioFrame], first: av.AudioFrame, name: str) ->
         samples = (values.T if frame.format.is_planar else values.reshape(-1, channels)).astype(np.float32)
         if values.dtype.kind != "f":
             samples = samples / np.float32(2 ** (8 * values.itemsize - 1)) - np.float32(values.dtype.kind == "u")
+        samples, skip = samples[max(skip, 0) :], skip - len(samples)
         pieces.append(samples)
         if (size := size + len(samples)) >= _BLOCK:
             yield np.concatenate(pieces)

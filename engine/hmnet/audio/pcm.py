@@ -1,6 +1,6 @@
 """Raw samples, as arrays or as bytes that arrive in pieces of any size."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 import numpy as np
@@ -12,6 +12,7 @@ from hmnet.errors import InputError
 
 Encoding = Literal["pcm16", "float32", "mulaw", "alaw"]
 MIN_RATE, MAX_RATE = 4000, 384_000
+_PIECE = 1 << 17
 _LOUDEST = 1e6  # unscaled 16-bit values pass; squares of anything below this stay finite
 
 
@@ -74,3 +75,12 @@ class Resampler:
 
     def push(self, samples: Floats, *, last: bool = False) -> Floats:
         return self._stream.resample_chunk(samples, last) if self._stream else samples
+
+
+def resample(samples: ArrayLike, source_rate: int, target_rate: int) -> Floats:
+    return Resampler(source_rate, target_rate).push(as_samples(samples), last=True)
+
+
+def pieces(samples: Floats) -> Iterator[Floats]:
+    """Cut samples into as many as are best worked on at once."""
+    return (samples[start : start + _PIECE] for start in range(0, len(samples), _PIECE))

@@ -18,7 +18,8 @@ class MeanSettings(BaseModel):
     memory: float = Field(2000, ge=1)  # frames
     emphasis: float = Field(0.3, ge=0, le=1)  # a frame weighs its power to this exponent
     prior_frames: float = Field(10, gt=0)  # what the mean of the training data weighs, in loudest frames
-    quiet_speech: float = 5  # how far below the prior's log power the loudest frame is at least assumed to be
+    # How far below the prior's log power the loudest frame is at least assumed to be.
+    quiet_speech: float = Field(5, ge=-50, le=50)
 
 
 class RunningMean:

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from hmnet.arrays import Arrays, Floats
+from hmnet.frontend.auditory import Auditory
 from hmnet.frontend.mean import MeanSettings, RunningMean
 from hmnet.frontend.spectra import Analysis, project
 
@@ -54,6 +55,7 @@ class FeatureStream:
         self._front_end = front_end
         mean, prior = front_end.mean, front_end.prior_mean
         self._mean = RunningMean(mean, prior) if mean and prior is not None else None
+        self._auditory = Auditory(front_end.analysis) if front_end.analysis.is_auditory else None
         self._samples: Floats | None = None
         self._context: Floats | None = None
 
@@ -79,6 +81,7 @@ class FeatureStream:
             analysis.measure(samples[start * analysis.shift :], min(_FRAMES_AT_ONCE, count - start))
             for start in range(0, count, _FRAMES_AT_ONCE)
         ]
+        parts = list(map(self._auditory.push, parts)) if self._auditory else parts
         return np.concatenate([np.empty((0, analysis.size), np.float32), *parts])
 
     def transform(self, statics: Floats, *, last: bool) -> Floats:

@@ -2,12 +2,12 @@
 
 import math
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from hmnet.arrays import Floats, Ints
+from hmnet.arrays import Doubles, Floats, Ints
 from hmnet.jit import kernel, vector_kernel
 
 
@@ -16,22 +16,33 @@ class Analysis(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    kind: Literal["mfcc", "lpc", "log-mel"] = "mfcc"
+    kind: Literal["mfcc", "lpc", "log-mel", "plp", "rasta", "msg", "plp+rasta+msg"] = "mfcc"
     sample_rate: int = Field(16000, ge=4000, le=48000)
     shift: int = Field(160, ge=16, le=1024)  # samples
     window: int = Field(400, ge=64, le=2048)  # samples
     size: int = Field(13, ge=2, le=128)  # coefficients
-    bands: int = Field(24, ge=2, le=128)  # of the mel scale
+    bands: int = Field(24, ge=2, le=128)  # of the mel scale, or of the Bark scale for the auditory kinds
     preemphasis: float = Field(0.97, ge=0, le=1)
     floor: float = Field(1e-7, gt=0)  # added to power, so that digital silence has a logarithm
 
+    @model_validator(mode="after")
+    def _has_its_size(self) -> Self:
+        size = 1 + sum(2 * self.bands if kind == "msg" else 12 for kind in self.kind.split("+"))
+        if self.is_auditory and self.size != size:
+            raise ValueError(f"with {self.bands} bands, the size of {self.kind} is {size}")
+        return self
+
+    @property
+    def is_auditory(self) -> bool:
+        return self.kind not in ("mfcc", "lpc", "log-mel")
+
     def measure(self, samples: Floats, count: int) -> Floats:
-        """Return the features of `count` frames, the first starting at sample 0."""
+        """Return the features of `count` frames, the first starting at sample 0. Auditory kinds stop at the bands."""
         frames = np.zeros((count, self.transform_size), np.float32)
         _cut(samples, self.shift, self.taper, np.float32(self.preemphasis), frames)
         features = np.empty((count, self.size), np.float32)
         if self.kind == "lpc":
-            _lpc_cepstra(frames, self.floor, features)
+            cepstra_of_lags(_lags(frames, self.size), self.floor, features)
             return features
         spectra = np.fft.rfft(frames, norm="forward").view(np.float32)  # any other norm runs in double precision
         energies = features if self.kind == "log-mel" else np.empty((count, self.bands), np.float32)
@@ -39,7 +50,7 @@ class Analysis(BaseModel):
         np.log(energies, out=energies)
         if self.kind == "mfcc":
             project(energies, _cosines(self.size, self.bands), 1, features)
-        return features
+        return energies if self.is_auditory else features
 
     @property
     def transform_size(self) -> int:
@@ -50,23 +61,23 @@ class Analysis(BaseModel):
         return _taper(self.kind, self.window)
 
     def mel_bands(self, warp: float = 1.0) -> Floats:
-        """Return triangles of equal area, shaped (bands, bins). Log-mel features use Whisper's scale and range.
-
-        A `warp` above 1 makes the speaker's vocal tract seem shorter.
-        """
-        nyquist, slaney = self.sample_rate / 2, self.kind == "log-mel"
+        """Return triangles of equal area, shaped (bands, bins). A `warp` above 1 shortens the vocal tract."""
+        nyquist, knee = self.sample_rate / 2, 0.4 * self.sample_rate * min(1, warp)
         hertz = np.linspace(0, nyquist, self.transform_size // 2 + 1)
+        edges = np.interp(self.band_edges(), [0, knee, nyquist], [0, knee / warp, nyquist])
+        corners = np.lib.stride_tricks.sliding_window_view(edges, 3)
+        triangles = [np.interp(hertz, three, [0, 2 / (three[2] - three[0]), 0]) for three in corners]
+        return np.array(triangles, np.float32) * np.float32(1 if self.kind == "log-mel" else 100)
+
+    def band_edges(self) -> Doubles:
+        """In hertz. Log-mel features use Whisper's scale and range."""
+        nyquist, slaney = self.sample_rate / 2, self.kind == "log-mel"
         grid = np.linspace(0, nyquist, 4001) if slaney else np.linspace(60, 0.95 * nyquist, 4001)
         if slaney:
             mels = np.where(grid < 1000, grid * 0.015, 15 + 27 * np.log(np.maximum(grid, 1) / 1000) / math.log(6.4))
         else:
-            mels = np.log1p(grid / 700)
-        count = self.size if slaney else self.bands
-        edges = np.interp(np.linspace(mels[0], mels[-1], count + 2), mels, grid)
-        knee = 0.8 * nyquist * min(1, warp)
-        edges = np.interp(edges, [0, knee, nyquist], [0, knee / warp, nyquist])
-        triangles = [np.interp(hertz, edges[n : n + 3], [0, 2 / (edges[n + 2] - edges[n]), 0]) for n in range(count)]
-        return np.array(triangles, np.float32) * np.float32(1 if slaney else 100)
+            mels = np.arcsinh(grid / 600) if self.is_auditory else np.log1p(grid / 700)
+        return np.interp(np.linspace(mels[0], mels[-1], (self.size if slaney else self.bands) + 2), mels, grid)
 
 
 @lru_cache
@@ -125,16 +136,24 @@ def _band_energies(spectra: Floats, weights: Floats, ranges: Ints, floor: np.flo
             out[frame, band] = total
 
 
-@kernel
-def _lpc_cepstra(frames: Floats, floor: float, out: Floats) -> None:
-    order = out.shape[1] - 1
-    lags, predictor, previous, cepstrum = np.zeros((4, order + 1))
+@vector_kernel
+def _lags(frames: Floats, count: int) -> Doubles:
+    lags = np.empty((len(frames), count))
     for frame in range(len(frames)):
-        row = frames[frame]
-        for lag in range(order + 1):
-            lags[lag] = 0.0
-            for n in range(len(row) - lag):
-                lags[lag] += float(row[n]) * row[n + lag]
+        for lag in range(count):
+            row, later, total = frames[frame], frames[frame, lag:], 0.0
+            for n in range(len(later)):
+                total += np.float64(row[n]) * later[n]
+            lags[frame, lag] = total
+    return lags
+
+
+@kernel
+def cepstra_of_lags(autocorrelations: Doubles, floor: float, out: Floats) -> None:
+    order = out.shape[1] - 1
+    predictor, previous, cepstrum = np.zeros((3, order + 1))
+    for frame in range(len(out)):
+        lags = autocorrelations[frame]
         error = lags[0] * (1 + 1e-6) + floor
         out[frame, 0] = math.log(error)
         for n in range(1, order + 1):  # Levinson-Durbin

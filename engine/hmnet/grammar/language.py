@@ -1,7 +1,8 @@
 """A grammar as a language. Each state is a set of LR stacks, expanded when the search first reaches it."""
 
+from collections import deque
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from hmnet.language.reader import Reader
 from hmnet.language.transcript import VARIANT_COST
 
 _MAX_STATES = 20_000  # kept from one segment to the next
+_MOST_IDLE = 4
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,14 @@ class Grammar:
     table: Table
     lexicon: Lexicon
     terms: list[list[int]]  # of each word
+    idle: deque["GrammarLanguage"] = field(default_factory=lambda: deque(maxlen=_MOST_IDLE))
+
+    def language(self, phone_set: Sequence[str]) -> "GrammarLanguage":
+        """Return one that an earlier request has finished with, and expanded, or else a new one."""
+        try:
+            return self.idle.pop()
+        except IndexError:
+            return GrammarLanguage(self, phone_set)
 
     @classmethod
     def compile(cls, text: str, reader: Reader, separator: str, phone_set: Sequence[str]) -> Self:
@@ -64,6 +74,9 @@ class GrammarLanguage(Language):
             self._numbers: dict[frozenset[tuple[int, float]], int] = {}
             self.own = Forest(_unexpanded(64), np.zeros(256, NODE), self._grammar.lexicon.phones)
             self._state(self._parser.start)
+
+    def release(self) -> None:
+        self._grammar.idle.append(self)
 
     def expand(self, states: Iterable[int]) -> None:
         wanted = [state for state in dict.fromkeys(states) if self.own.states[state]["children"] == UNEXPANDED]

@@ -56,6 +56,9 @@ class Language:
     def restart(self) -> None:
         """Forget what `expand` has built, if it has grown large. The search calls this between segments."""
 
+    def release(self) -> None:
+        """Say that nothing uses this any longer, so that another request may."""
+
 
 def pack_arcs(following: Sequence[Sequence[Arc]]) -> Arcs:
     table = np.array([arc for arcs in following for arc in arcs], np.float64).reshape(-1, 3)

@@ -150,11 +150,6 @@ def _number_phones(entry: Entry, numbers: dict[str, int]) -> bytes:
         raise InputError(f"{entry.term.text[:40]!r} has the phone {error}, which the model lacks") from None
 
 
-def letters(word: str) -> Phones:
-    """The pronunciation of a word in a language that has neither a dictionary nor readings."""
-    return tuple(letter for letter in word.casefold() if letter.isalnum())
-
-
 def parse_dictionary(text: str, name: str) -> list[Entry]:
     """Read lines of `word phone phone ...`, where `word(2)` marks a second pronunciation."""
     entries = []

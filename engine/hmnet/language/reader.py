@@ -7,7 +7,8 @@ from itertools import accumulate, pairwise
 from rapidfuzz.distance import Levenshtein
 
 from hmnet.errors import InputError
-from hmnet.language.lexicon import Entry, Lexicon, Phones, Term, letters
+from hmnet.language.lexicon import Entry, Lexicon, Phones, Term
+from hmnet.language.rules import Rules
 from hmnet.writing import Writing
 from hmnet.writing.base import Group
 
@@ -39,9 +40,11 @@ class Reader:
         lexicon: Lexicon | None,
         phone_set: Sequence[str],
         readings: Mapping[str, list[Entry]] | None = None,
+        rules: Rules | None = None,
     ) -> None:
         """`readings` are the user's own, and win over all others."""
         self._writing, self._lexicon, self._phone_set, self._readings = writing, lexicon, phone_set, readings or {}
+        self._rules = rules
         self._own_words = re.compile(
             f"({'|'.join(map(re.escape, sorted(self._readings, key=len, reverse=True))) or '(?!)'})"
         )
@@ -107,12 +110,11 @@ class Reader:
             return entry
         if listed := self._listed(text):
             return listed[0]
-        if self._lexicon and (first := self._lexicon.entry(0, self._phone_set)).phones == letters(first.term.text):
-            return Entry(entry.term, letters(text))  # the model was trained on letters
         raise InputError(f"cannot read {text[:40]!r}; give its reading among the added words")
 
     def _listed(self, text: str) -> list[Entry]:
-        return self._readings.get(text) or (self._lexicon.lookup(text, self._phone_set) if self._lexicon else [])
+        listed = self._readings.get(text) or (self._lexicon.lookup(text, self._phone_set) if self._lexicon else [])
+        return listed or [Entry(Term(text), phones) for phones in (self._rules.pronounce(text) if self._rules else ())]
 
 
 def _joined(entries: Sequence[Entry]) -> Sound:

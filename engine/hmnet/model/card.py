@@ -6,12 +6,14 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from hmnet.acoustic.network_shape import NetworkShape
+from hmnet.acoustic.perceptron_shape import Net
 from hmnet.frontend.mean import MeanSettings
 from hmnet.frontend.spectra import Analysis
 from hmnet.model.store import NAME_PATTERN
 from hmnet.options import Unit
 from hmnet.search.settings import SearchSettings
 
+MAX_PHONES = 128
 Part = Literal["acoustic", "words", "phones"]
 Checksum = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
@@ -37,6 +39,20 @@ class Network(Strict):
     pretrained: Pretrained | None = None
 
 
+class FuzzyVq(Strict):
+    kind: Literal["fuzzy-vq"] = "fuzzy-vq"
+    codebooks: int = Field(3, ge=1, le=16)
+
+
+class Hybrid(Strict):
+    kind: Literal["hybrid"] = "hybrid"
+    nets: tuple[Net, ...] = Field(min_length=1, max_length=8)
+    spread: bool = False
+
+
+ScorerCard = Gaussians | Network | FuzzyVq | Hybrid
+
+
 class Decoding(Strict):
     """How one unit, words or phones, is recognised."""
 
@@ -55,10 +71,11 @@ class Card(Strict):
     name: str = Field(pattern=f"^{NAME_PATTERN}$")
     description: str = ""
     language: str
-    phones: tuple[str, ...] = Field(min_length=2, max_length=128)  # the pause first
+    phones: tuple[str, ...] = Field(min_length=2, max_length=MAX_PHONES)  # the pause first
+    rules: str | None = None  # letter-to-sound, for words that the lexicon lacks
     analysis: Analysis
     mean: MeanSettings | None = None
-    scorer: Gaussians | Network = Field(discriminator="kind")
+    scorer: ScorerCard = Field(discriminator="kind")
     voices: tuple[Literal["pooled", "male", "female"], ...] = Field(("pooled",), min_length=1, max_length=3)
     units: dict[Unit, Decoding] = Field(min_length=1)
     lateness: float = Field(

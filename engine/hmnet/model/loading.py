@@ -9,13 +9,14 @@ from weakref import WeakValueDictionary
 import safetensors.numpy
 
 from hmnet.acoustic.gaussian import GaussianScorer
+from hmnet.acoustic.network_shape import LOG_MEL
 from hmnet.acoustic.scorer import Scorer
 from hmnet.acoustic.topology import HMnet
 from hmnet.arrays import Arrays
 from hmnet.errors import ModelError, explain
 from hmnet.frontend.pipeline import FrontEnd
 from hmnet.language.language import Vocabulary
-from hmnet.model.card import Card, Gaussians
+from hmnet.model.card import Card
 from hmnet.model.model import Model
 from hmnet.model.store import BUNDLED, CARD_FILE, SHARED_FOLDER, file_name
 from hmnet.options import Unit
@@ -61,20 +62,30 @@ def read_arrays(folder: Path, part: str, checksum: str) -> Arrays:
 def acoustic_parts(card: Card, arrays: Arrays, download: bool = False) -> tuple[FrontEnd, HMnet, Scorer]:
     front_end = FrontEnd.from_arrays(arrays, card.analysis, card.mean)
     hmnet = HMnet.from_arrays(arrays, len(card.phones))
-    if isinstance(card.scorer, Gaussians):
-        return (
-            front_end,
-            hmnet,
-            GaussianScorer.from_arrays(arrays, len(card.voices), hmnet.state_count, front_end.dimension),
-        )
+    return front_end, hmnet, _scorer(card, arrays, hmnet.state_count, front_end.dimension, download)
 
-    from hmnet.acoustic.network import NetworkScorer  # only these models pay for importing ONNX Runtime
+
+def _scorer(card: Card, arrays: Arrays, states: int, dimension: int, download: bool) -> Scorer:
+    """Each kind's code is imported only for the models that need it."""
+    described, voices = card.scorer, len(card.voices)
+    if described.kind == "gaussian":
+        return GaussianScorer.from_arrays(arrays, voices, states, dimension)
+    if described.kind == "fuzzy-vq":
+        from hmnet.acoustic.fuzzy_vq import FuzzyVqScorer
+
+        return FuzzyVqScorer.from_arrays(arrays, described.codebooks, voices * states, dimension)
+    if described.kind == "hybrid":
+        from hmnet.acoustic.hybrid import HybridScorer
+
+        return HybridScorer.from_arrays(arrays, described.nets, described.spread, voices, states, dimension)
+
+    from hmnet.acoustic.network import NetworkScorer
     from hmnet.model.pretrained import whole_weights
 
-    scorer = NetworkScorer(card.scorer.shape, whole_weights(card.name, card.scorer, arrays, download))
-    if scorer.output_count != hmnet.state_count * len(card.voices):
-        raise ValueError("the network's outputs do not fit the HMnet")
-    return front_end, hmnet, scorer
+    scorer = NetworkScorer(described.shape, whole_weights(card.name, described, arrays, download))
+    if scorer.output_count != voices * states or dimension != LOG_MEL.size:
+        raise ValueError("the network does not fit the front-end or the HMnet")
+    return scorer
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TypeVar, cast
 
@@ -17,7 +17,7 @@ from hmnet.search.graph import Graph, build_graph
 from hmnet.writing import Writing, writing_for
 
 Value = TypeVar("Value")
-_REMEMBERED = 16
+_REMEMBERED = 20
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,6 @@ class Model:
     hmnet: HMnet
     scorer: Scorer
     vocabularies: Mapping[Unit, Vocabulary]
-    _graphs: dict[float, Graph] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def writing(self) -> Writing:
@@ -52,9 +51,10 @@ class Model:
         return lru_cache(_REMEMBERED)(lambda make, *inputs: make(model, *inputs))
 
     def graph(self, lm_weight: float) -> Graph:
-        if lm_weight not in self._graphs:
-            self._graphs[lm_weight] = build_graph(self.hmnet, len(self.card.voices), 1 / lm_weight)
-        return self._graphs[lm_weight]
+        return self.remembered(Model._graph, lm_weight)
+
+    def _graph(self, lm_weight: float) -> Graph:
+        return build_graph(self.hmnet, len(self.card.voices), 1 / lm_weight)
 
     def decoding(self, unit: Unit) -> Decoding:
         if unit not in self.card.units:

@@ -10,6 +10,7 @@ from hmnet.language.language import Language
 from hmnet.search import beam, trail
 from hmnet.search.graph import Graph
 from hmnet.search.lattice import Lattice
+from hmnet.search.second_pass import reweigh
 from hmnet.search.settings import SearchSettings
 from hmnet.search.workspace import JOIN, allocate
 
@@ -84,9 +85,16 @@ class Decoder:
         near = near[np.argsort(totals[near], kind="stable")]
         places = trail.compact(work, slack, self._lattice_beam)
         kept = work.marks[: self._head["marks"]].copy()
-        return Lattice(
+        lattice = Lattice(
             kept, places[marks[near]], final_costs[near], self.frame, self.graph.delay, complete, self._forgiven
         )
+        second_weight = self.settings.second_weight
+        return reweigh(lattice, self.settings.lm_weight / second_weight) if second_weight else lattice
+
+    @property
+    def may_commit(self) -> bool:
+        """Whether words can be final before the segment ends."""
+        return not self.language.closed and not self.settings.second_weight
 
     def may_end(self) -> bool:
         """Tell whether the best path, or one about as good, has reached the end of a sentence."""

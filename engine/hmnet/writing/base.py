@@ -22,6 +22,7 @@ class Group(NamedTuple):
 
 class Writing:
     separator = " "
+    fillers: tuple[str, ...] = ()  # which speakers say and written text lacks
 
     def read(self, text: str, *, quickly: bool = False) -> list[Entry]:
         """Split text into terms. Phones are empty where the writing alone does not give them.
@@ -42,6 +43,10 @@ class Writing:
         """Return the pronunciations of each word of a text that is written as it sounds."""
         raise InputError("this model's language has no kana")
 
+    def own_phones(self, labels: Sequence[str]) -> list[Phones]:
+        """Return the phones that each label of another toolkit stands for."""
+        return [(label,) for label in labels]
+
     def tidy_reading(self, reading: str) -> str:
         return reading
 
@@ -52,6 +57,10 @@ class Writing:
     def spell(self, term: Term) -> list[Entry]:
         """Return a term as the letters that stand for unknown words, if the language has such letters."""
         return []
+
+    def is_spelled_out(self, term: Term) -> bool:
+        """Tell whether a term is written in the letters of `spell`, as foreign names are."""
+        return False
 
     def group(self, terms: Sequence[Term]) -> list[Group]:
         """Turn recognised terms into written words."""

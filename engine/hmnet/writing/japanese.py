@@ -8,7 +8,7 @@ from itertools import groupby, pairwise, zip_longest
 from typing import Any
 
 from hmnet.errors import InputError
-from hmnet.language.lexicon import Entry, Kind, Phones, Term
+from hmnet.language.lexicon import PAUSE, Entry, Kind, Phones, Term
 from hmnet.results import Phone
 from hmnet.writing import kana, numerals
 from hmnet.writing.base import Group, Writing
@@ -25,6 +25,7 @@ _IPA = {
     "u": "ɯ", "g": "ɡ", "r": "ɾ", "sh": "ɕ", "ch": "tɕ", "zh": "dʑ", "ng": "ɴ", "q": "ʔ",
     "h i": "ç", "h j": "ç", "h u": "ɸ",
 }  # fmt: skip
+_OTHER_LABELS = {"N": "ng", "cl": "q", "j": "zh"}
 _MORA_ENDS = {label for phone in (*kana.VOWELS, "ng", "q") for label in (phone, _IPA.get(phone, phone))}
 _LONGEST_KANA_WORD = 6
 _SYLLABLE = r"\w[ぁぃぅぇぉゃゅょァィゥェォャュョｧ-ｮ\u3099\u309aﾞﾟ]*[いうイウーｰ]?[っッｯ]?\W*"
@@ -33,6 +34,7 @@ _DAY = re.compile("二十|[一二三四五六七八九十]+日間?")  # Open JTa
 
 class Japanese(Writing):
     separator = ""
+    fillers = ("えー", "えーと", "えっと", "えーっと", "あのー", "そのー", "うーん")
 
     def read(self, text: str, *, quickly: bool = False) -> list[Entry]:
         entries: list[Entry] = []
@@ -75,6 +77,18 @@ class Japanese(Writing):
                 )
         return words
 
+    def own_phones(self, labels: Sequence[str]) -> list[Phones]:
+        """Julius and Open JTalk write y where the report has j, and j where it has zh."""
+        if {*kana.PHONES, PAUSE}.issuperset(labels):
+            return super().own_phones(labels)
+        sounds: list[Phones] = []
+        for label, following in zip_longest(labels, labels[1:], fillvalue=""):
+            plain = _OTHER_LABELS.get(label, label.lower())
+            glides = plain in ("sh", "ch", "zh") and following.lower().startswith(("a", "u", "o"))
+            phones = re.sub(r"(\w):", r"\1 \1", re.sub(r"(?<=\w)([yw])$", r" \1", plain)) + " j" * glides
+            sounds.append(tuple({"y": "j", "f": "h", "v": "b"}.get(phone, phone) for phone in phones.split()))
+        return sounds
+
     def tidy_reading(self, reading: str) -> str:
         return re.sub(r"\W", "", kana.to_katakana(reading))
 
@@ -85,6 +99,9 @@ class Japanese(Writing):
         letters = re.findall("[^ンッー][ァィゥェォャュョ]?ー*|.", term.reading)
         entries = [Entry(Term(letter, letter, "spelling"), kana.phones_of(letter)) for letter in letters]
         return entries if all(entry.phones for entry in entries) else []
+
+    def is_spelled_out(self, term: Term) -> bool:
+        return term.kind == "word" and len(term.text) > 2 and kana.is_katakana(term.text)
 
     def group(self, terms: Sequence[Term]) -> list[Group]:
         groups, start = [], 0

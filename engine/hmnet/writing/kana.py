@@ -20,6 +20,7 @@ _PLAIN: dict[str, Phones] = {"ン": ("ng",), "ッ": ("q",)} | {
     for kana, vowel in zip(row, VOWELS, strict=True)
     if kana != "_"
 }
+PHONES = frozenset(chain.from_iterable(_PLAIN.values()))
 _SAME_SOUND = str.maketrans("ヲヰヱヂヅヴヵヶヮ", "オイエジズブカケァ")
 _FULL_SIZE = str.maketrans("ァィゥェォャュョ", "アイウエオヤユヨ")
 _TO_KATAKANA = {code: code + 0x60 for code in range(ord("ぁ"), ord("ゖ") + 1)}

@@ -6,38 +6,53 @@ from itertools import accumulate, pairwise
 from rapidfuzz.distance import Levenshtein
 
 from hmnet.errors import InputError
-from hmnet.language.lexicon import MAX_WORD_PHONES, PAUSE, Entry, Phones, Term, letters
-from hmnet.writing import writing_for
-from hmnet_training.corpus.manifest import Utterance
+from hmnet.language.lexicon import MAX_WORD_PHONES, PAUSE, Entry, Phones, Term
+from hmnet.language.rules import Rules
+from hmnet.writing import Writing, writing_for
+from hmnet_training.corpus.utterance import Utterance
 
 Words = list[list[Entry]]
 
 
 class Pronouncer:
-    """Uses the dictionary if there is one; else the language's own readings; else the letters of each word."""
+    """Uses the dictionary if there is one; else the language's own readings; else rules, by default the letters."""
 
-    def __init__(self, language: str, dictionary: Sequence[Entry] = ()) -> None:
-        self._writing = writing_for(language)
-        self._dictionary: dict[str, list[Entry]] = {}
-        for entry in dictionary:
-            self._dictionary.setdefault(entry.term.text.casefold(), []).append(entry)
+    def __init__(
+        self, language: str, dictionary: Sequence[Entry] = (), rules: Rules | None = None, *, linear: bool = False
+    ) -> None:
+        """If `linear`, each word is said in its usual way alone."""
+        self.language, self._most = language, 1 if linear else None
+        self.rules = rules or (Rules() if self.writing.separator and not dictionary else None)
+        # Lines of text, because a copy goes with every job, and named tuples are slow to pickle.
+        self._lines: dict[str, str] = {}
+        for (text, *_), phones in dict.fromkeys(dictionary):
+            self._lines[text.casefold()] = self._lines.get(text.casefold(), text) + "\n" + " ".join(phones)
+
+    @property
+    def writing(self) -> Writing:
+        return writing_for(self.language)
 
     def variants(self, entry: Entry) -> list[Entry]:
-        if found := self._dictionary.get(entry.term.text.casefold()):
-            return found
-        if entry.phones:
-            return [entry]
-        spelled = letters(entry.term.text)
-        return [Entry(entry.term, spelled)] if spelled and self._writing.separator and not self._dictionary else []
+        if lines := self._lines.get(entry.term.text.casefold()):
+            text, *sounds = lines.split("\n")
+            return [Entry(Term(text), tuple(sound.split())) for sound in sounds[: self._most]]
+        if self.rules:
+            return [Entry(entry.term, phones) for phones in self.rules.pronounce(entry.term.text)[: self._most]]
+        return [entry] if entry.phones else []
+
+    def dictionary(self) -> list[Entry]:
+        return [entry for word in self._lines for entry in self.variants(Entry(Term(word), ()))]
 
     def words(self, utterance: Utterance) -> Words:
-        entries = self._writing.read(utterance.text)
+        entries = self.writing.read(utterance.text)
+        if self.rules:  # a dash or a silent word has no sound to lack
+            entries = [entry for entry in entries if self.variants(entry)]
         words = [self.variants(entry) for entry in entries]
         if utterance.phones:
             guess = [variants[0].phones for variants in words if variants]
             return [[Entry(Term(" ".join(phones)), phones)] for phones in _divide(utterance.phones, guess)]
         if unknown := [entry.term.text for entry, variants in zip(entries, words, strict=True) if not variants]:
-            raise InputError(f"no pronunciation for {', '.join(unknown[:5])}")
+            raise InputError(f"no pronunciation for {', '.join(dict.fromkeys(unknown))}")
         return words
 
 

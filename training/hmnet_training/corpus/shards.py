@@ -1,7 +1,7 @@
 """A corpus decoded once into shards on disk. A shard is the unit of work, whatever the number of workers."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -10,16 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmnet.arrays import Floats
-from hmnet.audio.pcm import Resampler, as_samples
+from hmnet.audio.pcm import as_samples, resample
 from hmnet.errors import InputError
 from hmnet.language.lexicon import PAUSE
-from hmnet_training.corpus.manifest import Utterance, report
+from hmnet.model.card import MAX_PHONES
 from hmnet_training.corpus.pronouncer import Pronouncer, Words
-from hmnet_training.jobs import each, restore, save
+from hmnet_training.corpus.utterance import Utterance, report
+from hmnet_training.jobs import Workspace, batched, each, restore, save
 
 SAMPLE_RATE = 16000
 _SYMBOLS_PER_SHARD = 12_000  # about twenty minutes
 _LEAST_SHARDS = 4
+_CHECKED_AT_ONCE = 40
 
 
 @dataclass(frozen=True)
@@ -38,8 +40,15 @@ class Corpus(NamedTuple):
     phones: tuple[str, ...]  # the pause first
     speaker_seconds: dict[str, float]  # under "" where the speaker is not known
 
+    def with_phones(self, phones: Iterable[str]) -> "Corpus":
+        return self._replace(phones=(PAUSE, *sorted({*self.phones, *phones} - {PAUSE})))
 
-def prepare_corpus(utterances: Sequence[Utterance], pronouncer: Pronouncer, folder: Path) -> Corpus:
+
+def prepare_corpus(work: Workspace, utterances: Sequence[Utterance], pronouncer: Pronouncer) -> Corpus:
+    return work.step(decode_corpus, utterances, pronouncer, work.folder_for(utterances, pronouncer))
+
+
+def decode_corpus(utterances: Sequence[Utterance], pronouncer: Pronouncer, folder: Path) -> Corpus:
     """Decode and pronounce everything, or raise one error that lists what cannot be."""
     symbols = sum(len(utterance.phones or utterance.text) for utterance in utterances)
     count = min(len(utterances), max(_LEAST_SHARDS, 2 * round(symbols / _SYMBOLS_PER_SHARD / 2)))
@@ -51,7 +60,36 @@ def prepare_corpus(utterances: Sequence[Utterance], pronouncer: Pronouncer, fold
         seconds.update(shard_seconds)
         problems += shard_problems
     report(problems)
+    if len(phones) >= MAX_PHONES:
+        raise InputError(
+            f"there are {len(phones)} phones or letters, and a model holds {MAX_PHONES - 1}; give a lexicon"
+        )
     return Corpus([path for _, path in hands], (PAUSE, *sorted(phones)), dict(sorted(seconds.items())))
+
+
+def read_samples(utterance: Utterance) -> Floats:
+    return resample(*utterance.samples(), SAMPLE_RATE)
+
+
+def read_pcm(utterance: Utterance) -> NDArray[np.int16]:
+    samples = read_samples(utterance)
+    return np.asarray(np.rint(samples * (32767 / max(1, np.abs(samples).max(initial=0)))), np.int16)
+
+
+def check(utterances: Sequence[Utterance], pronouncer: Pronouncer | None) -> list[str]:
+    """Return a message for each utterance that cannot be decoded, or pronounced."""
+    return [problem for found in each(_check, batched(utterances, _CHECKED_AT_ONCE), pronouncer) for problem in found]
+
+
+def _check(utterances: Sequence[Utterance], pronouncer: Pronouncer | None) -> list[str]:
+    problems = []
+    for utterance in utterances:
+        for attempt in (read_samples, pronouncer.words) if pronouncer else (read_samples,):
+            try:
+                attempt(utterance)
+            except InputError as error:
+                problems.append(f"{utterance.origin}: {error}")
+    return problems
 
 
 def load_clips(shard: Path) -> list[Clip]:
@@ -66,9 +104,7 @@ def _prepare_shard(
     seconds: dict[str, float] = {}
     for utterance in hand[0]:
         try:
-            samples, rate = utterance.samples()
-            samples = Resampler(rate, SAMPLE_RATE).push(as_samples(samples), last=True)
-            pcm = np.rint(samples * (32767 / max(1, np.abs(samples).max(initial=0)))).astype(np.int16)
+            pcm = read_pcm(utterance)
             clips.append(Clip(utterance, pronouncer.words(utterance), pcm))
             seconds[utterance.speaker] = seconds.get(utterance.speaker, 0) + len(pcm) / SAMPLE_RATE
         except InputError as error:

@@ -9,15 +9,18 @@ from typing import Any, NamedTuple
 import joblib
 
 from hmnet.arrays import Floats
-from hmnet.audio.pcm import Resampler, as_samples
+from hmnet.custom import reader_for
 from hmnet.errors import InputError
 from hmnet.language.lexicon import PAUSE
+from hmnet.language.reader import Reader
 from hmnet.options import Unit
 from hmnet.recognizer import Recognizer
 from hmnet.results import Result
 from hmnet.writing import Writing
-from hmnet_training.corpus.manifest import Utterance
-from hmnet_training.corpus.shards import SAMPLE_RATE
+from hmnet_training.corpus.labels import in_own_phones
+from hmnet_training.corpus.markers import unusable, without_markers
+from hmnet_training.corpus.shards import SAMPLE_RATE, read_samples
+from hmnet_training.corpus.utterance import Utterance
 from hmnet_training.evaluation.scoring import Errors, count_errors, least_lattice_errors
 from hmnet_training.jobs import total
 
@@ -31,6 +34,7 @@ class Outcome(NamedTuple):
     utterance: Utterance
     result: Result
     reference: list[str]
+    hypothesis: list[str]
     errors: Errors
     lattice_errors: int | None
     cpu_seconds: float
@@ -39,6 +43,12 @@ class Outcome(NamedTuple):
 @dataclass(frozen=True)
 class Evaluation:
     outcomes: list[Outcome]
+    scored_by: str
+    skipped: int  # marked as broken, or with words whose phones are not known
+
+    @property
+    def model(self) -> str:
+        return self.outcomes[0].result.model
 
     @property
     def errors(self) -> Errors:
@@ -50,28 +60,40 @@ class Evaluation:
 
     def summary(self) -> dict[str, float]:
         errors = self.errors
-        figures = {"error_percent": errors.percent, "accuracy_percent": 100 - errors.percent}
+        figures = {"error_percent": errors.percent, "accuracy_percent": 100 - errors.edit_percent}
         if self.outcomes[0].lattice_errors is not None:
             least = 100 * sum(outcome.lattice_errors or 0 for outcome in self.outcomes) / max(errors.units, 1)
             figures |= {"lattice_error_percent": least, "lattice_accuracy_percent": 100 - least}
-        rounded = {name: round(figure, 2) for name, figure in figures.items()}
-        return {"utterances": len(self.outcomes), **errors._asdict(), **rounded, "rtf": round(self.real_time_factor, 5)}
+        counts = {"utterances": len(self.outcomes), "skipped": self.skipped, **errors._asdict()}
+        return (
+            counts
+            | {name: round(figure, 2) for name, figure in figures.items()}
+            | {"rtf": round(self.real_time_factor, 5)}
+        )
+
+
+class UnreadableError(InputError):
+    """A transcript with a word whose phones are not known."""
 
 
 def load_trial(utterance: Utterance) -> Trial:
-    samples, rate = utterance.samples()
-    return Trial(utterance, Resampler(rate, SAMPLE_RATE).push(as_samples(samples), last=True))
+    return Trial(utterance, read_samples(utterance))
 
 
-def reference_units(utterance: Utterance, unit: Unit, writing: Writing) -> list[str]:
+def reference_units(utterance: Utterance, unit: Unit, writing: Writing, reader: Reader | None = None) -> list[str]:
+    """`reader` gives the phones of words that the writing alone cannot."""
     if unit == "words":
         if utterance.phones and not utterance.text:
             raise InputError(f"{utterance.origin}: there is no text to score against; try --unit phones")
         return writing.scoring_units(utterance.text)
-    read = [entry.phones for entry in writing.read(utterance.text)] if not utterance.phones else [utterance.phones]
+    try:
+        entries = [] if utterance.phones else writing.read(utterance.text)
+        read = [(reader.usual_entry(entry) if reader else entry).phones for entry in entries]
+    except InputError:
+        read = [()]
     if not all(read):
-        raise InputError(f"{utterance.origin}: there are no phones to score against")
-    return [phone for phones in read for phone in phones if phone != PAUSE]
+        raise UnreadableError(f"{utterance.origin}: there are no phones to score against")
+    return [phone for phones in (*read, utterance.phones) for phone in phones if phone != PAUSE]
 
 
 def evaluate(
@@ -87,20 +109,33 @@ def evaluate(
 
     There are `jobs` threads, or as many as the enclosing `workers` allows.
     """
-    writing = recognizer.model.writing
-    units_of = writing.scoring_units if unit == "words" else str.split
-    options |= {"sample_rate": SAMPLE_RATE, "unit": unit}
+    model, options = recognizer.model, options | {"sample_rate": SAMPLE_RATE, "unit": unit, "jobs": 1}
+    units_of, reader = (
+        model.writing.scoring_units if unit == "words" else str.split,
+        reader_for(model, options.get("words")),
+    )
 
-    def score(trial: Trial | Utterance) -> Outcome:
-        utterance, samples = trial if isinstance(trial, Trial) else load_trial(trial)
-        reference, started = reference_units(utterance, unit, writing), time.thread_time()
+    def score(trial: Trial | Utterance) -> Outcome | None:
+        utterance = trial.utterance if isinstance(trial, Trial) else trial
+        if unusable(utterance, training=False):
+            return None
+        utterance = in_own_phones(without_markers(utterance), model.card.language)
+        try:
+            reference = reference_units(utterance, unit, model.writing, reader)
+        except UnreadableError:
+            return None
+        samples, started = trial.samples if isinstance(trial, Trial) else read_samples(trial), time.thread_time()
         result, least = recognizer.recognize(samples, **options), None
-        seconds = time.thread_time() - started
+        seconds, heard = time.thread_time() - started, units_of(result.text)
         if lattices:
             slf = [segment.lattice or "" for segment in recognizer.recognize(samples, lattice=True, **options).segments]
             least = least_lattice_errors(reference, slf, units_of)
-        return Outcome(utterance, result, reference, count_errors(reference, units_of(result.text)), least, seconds)
+        return Outcome(utterance, result, reference, heard, count_errors(reference, heard), least, seconds)
 
     recognizer.warm_up()
     with ThreadPoolExecutor(jobs or joblib.effective_n_jobs(None)) as pool:
-        return Evaluation(list(pool.map(score, trials)))
+        outcomes = [outcome for outcome in pool.map(score, trials) if outcome]
+    if not outcomes:
+        raise InputError(f"none of the recordings has {unit} to score against")
+    scored_by = "phone" if unit == "phones" else "word" if model.writing.separator else "character"
+    return Evaluation(outcomes, scored_by, len(trials) - len(outcomes))

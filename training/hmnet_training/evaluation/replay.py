@@ -19,10 +19,10 @@ class _Replay:
     _scores: dict[int, Floats] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.block, self.stride = self.scorer.block, self.scorer.stride
+        self.block, self.stride, self.memory = self.scorer.block, self.scorer.stride, None
 
-    def start(self) -> ScoreStream:
-        return _ReplayStream(self.scorer.start(), self._scores)
+    def start(self, frame: int = 0) -> ScoreStream:
+        return _ReplayStream(self.scorer.start(frame), self._scores)
 
 
 @dataclass

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from hmnet.acoustic.gaussian import expand
-from hmnet.acoustic.occupancy import label_states, occupancy
+from hmnet.acoustic.occupancy import label_frames, label_states, occupancy
 from hmnet.arrays import Doubles, Floats, Ints, offsets_of
 from hmnet_training.gaussian.estimation import fit_mixtures, gather
 from hmnet_training.gaussian.features import Shard
@@ -17,22 +17,14 @@ _LEAST_FRAMES_PER_GAUSSIAN = 30
 _SAMPLE_PER_GAUSSIAN = 60
 
 
-def frame_states(shard: Shard, model: GaussianModel) -> Iterator[tuple[Floats, Ints, Ints, Floats]]:
-    """Yield, batch by batch, the aligned frames: their features, places in the shard, states and weights."""
-    assert shard.labels is not None
-    done = 0
-    for expanded, labels in shard.batches(model.transform):
-        places = occupancy(expanded, labels, model.hmnet, model.mixtures, viterbi=True).places
-        frames = np.flatnonzero(places >= 0)
-        owners = np.searchsorted(labels["start"], frames, "right") - 1
-        states = label_states(model.hmnet, labels)[owners, places[frames]]
-        yield (
-            expanded[frames, : len(model.transform)],
-            frames + shard.labels["start"][done],
-            states,
-            labels["weight"][owners],
-        )
-        done += len(labels)
+def frame_states(shard: Shard, model: GaussianModel) -> Iterator[tuple[Floats, Floats, Ints, Floats]]:
+    """Yield, batch by batch, the aligned frames: their features, spliced statics, states and weights."""
+    for spliced, labels in shard.spliced_batches():
+        features = spliced @ model.transform.T
+        places = occupancy(expand(features), labels, model.hmnet, model.mixtures, viterbi=True).places
+        owners = label_frames(labels)[1][kept := places >= 0]
+        states = label_states(model.hmnet, labels)[owners, places[kept]]
+        yield features[kept], spliced[kept], states, labels["weight"][owners]
 
 
 def start_mixtures(
@@ -55,7 +47,7 @@ def start_mixtures(
     by_state = np.split(
         features[np.argsort(states, kind="stable")], np.cumsum(np.bincount(states, minlength=len(sizes)))[:-1]
     )
-    moments = np.concatenate([_quantize(frames, size) for frames, size in zip(by_state, sizes, strict=True)])
+    moments = np.concatenate([quantize(frames, size) for frames, size in zip(by_state, sizes, strict=True)])
     return GaussianModel(model.transform, model.hmnet, fit_mixtures(moments, offsets_of(sizes), smoothing))
 
 
@@ -69,14 +61,15 @@ def _sample(shard: Shard, model: GaussianModel, rates: Doubles) -> tuple[Floats,
     return np.concatenate(features), np.concatenate(states)
 
 
-def _quantize(frames: Floats, size: int) -> Doubles:
+def quantize(frames: Floats, size: int, *, scaled: bool = True) -> Doubles:
     """Return the moments of `size` clusters."""
     if len(frames) == 0:
         return np.zeros((size, 2 * frames.shape[1] + 1))
-    scaled = frames / (frames.std(axis=0) + 1e-6)
+    points = frames / (frames.std(axis=0) + 1e-6) if scaled else frames
     members = (np.random.default_rng(0).permutation(len(frames)) % size == np.arange(size)[:, None]).astype(np.float32)
+    members *= 1 if scaled else members.cumsum(axis=1) == 1  # the means of many large random groups would coincide
     for _ in range(8):
-        centres = members @ scaled / np.maximum(members.sum(axis=1, keepdims=True), 1)
-        nearest = (scaled @ centres.T - 0.5 * (centres**2).sum(axis=1)).argmax(axis=1)
+        centres = members @ points / np.maximum(members.sum(axis=1, keepdims=True), 1)
+        nearest = (points @ centres.T - 0.5 * (centres**2).sum(axis=1)).argmax(axis=1)
         members = (nearest == np.arange(size)[:, None]).astype(np.float32)
     return np.asarray(members.astype(np.float64) @ expand(frames))

@@ -81,6 +81,12 @@ def reestimate(
     return GaussianModel(model.transform, HMnet(hmnet.triphones, hmnet.paths, transitions), mixtures)
 
 
+def baum_welch(shards: Sequence[Shard], model: GaussianModel, passes: int, smoothing: float) -> GaussianModel:
+    for _ in range(passes):
+        model = reestimate(shards, model, smoothing)
+    return model
+
+
 def flat_model(transform: Floats, hmnet: HMnet) -> GaussianModel:
     """Return a model whose states are all alike, so that its first pass spreads each phone evenly over its path."""
     ones = np.ones((hmnet.state_count, len(transform)), np.float32)
@@ -94,6 +100,13 @@ def fit_durations(shards: Sequence[Shard], phones: int, frames_per_label_frame: 
     sums = [np.bincount(labels["centre"], labels["weight"] * logs**power, phones) for power in (1, 2, 0)]
     means, variances = mean_and_variance(np.stack(sums, axis=1))
     return np.hstack([means, np.sqrt(variances + 0.01)]).astype(np.float32)
+
+
+def heard_triphones(shards: Sequence[Shard], phones: int) -> Flags:
+    heard = np.zeros((phones,) * 3, bool)
+    for labels in (shard.labels for shard in shards if shard.labels is not None):
+        heard[labels["left"], labels["centre"], labels["right"]] = True
+    return heard
 
 
 def fit_voice_sets(shards: Sequence[Shard], model: GaussianModel, prior: float) -> dict[str, Mixtures]:

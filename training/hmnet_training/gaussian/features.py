@@ -1,8 +1,8 @@
 """Static features of every recording and its varied copies, kept on disk shard by shard."""
 
 import zlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,9 @@ import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 
 from hmnet.acoustic.gaussian import expand
-from hmnet.arrays import Floats, Ints, Records
+from hmnet.acoustic.occupancy import LABEL, label_frames
+from hmnet.arrays import Floats, Ints, Records, offsets_of
+from hmnet.frontend.mean import MeanSettings
 from hmnet.frontend.pipeline import FrontEnd
 from hmnet.frontend.spectra import Analysis
 from hmnet.language.transcript import Transcript
@@ -19,7 +21,7 @@ from hmnet_training.corpus.noise import add_noise, background
 from hmnet_training.corpus.pronouncer import Words
 from hmnet_training.corpus.shards import SAMPLE_RATE, Clip, Corpus, load_clips
 from hmnet_training.gaussian.settings import Copy
-from hmnet_training.jobs import each, restore, save
+from hmnet_training.jobs import Workspace, each, restore, save
 
 VOICES = ("pooled", "male", "female")
 REACH = 4  # frames on each side that deltas and LDA see
@@ -33,11 +35,20 @@ class Take(NamedTuple):
     name: str
     start: int  # in the shard's frames
     stop: int
+    speaker: str
     voice: int  # into VOICES; 0 where it is not known
     weight: float
     transcript: Transcript
     phones: Ints  # the first pronunciation
     triphones: Ints  # (n, 3): every one that an alignment could use
+
+    def labels(self, phones: Sequence[int], frames: Sequence[float]) -> Records:
+        """Make labels from phones, and the frames of the take at which each starts and the last ends."""
+        labels, places = np.zeros(len(phones), LABEL), np.clip(np.rint(frames) + self.start, self.start, self.stop)
+        labels["start"], labels["stop"] = places[:-1], places[1:]
+        labels["centre"], labels["voice"], labels["weight"] = phones, self.voice, self.weight
+        labels["left"][1:], labels["right"][:-1] = phones[:-1], phones[1:]
+        return labels[labels["stop"] > labels["start"]]
 
 
 @dataclass(frozen=True)
@@ -46,6 +57,7 @@ class Shard:
 
     path: Path
     labels: Records | None = None
+    voice: int = 0  # unless 0, it holds only the takes of this voice
 
     def statics(self) -> Floats:
         statics: Floats = np.load(self.path.with_suffix(".npy"), mmap_mode="r")
@@ -53,25 +65,44 @@ class Shard:
 
     def takes(self) -> list[Take]:
         takes: list[Take] = restore(self.path)
-        return takes
+        return [take for take in takes if self.voice in (0, take.voice)]
+
+    def labelled(self, parts: Iterable[Records]) -> "Shard":
+        return replace(self, labels=np.concatenate([np.empty(0, LABEL), *parts]))
+
+    def only(self, voice: str = "pooled", least_frames: int = 0) -> "Shard":
+        assert self.labels is not None
+        labels, number = self.labels, VOICES.index(voice)
+        kept = (labels["stop"] - labels["start"] >= least_frames) & ((labels["voice"] == number) | (number == 0))
+        return Shard(self.path, labels[kept], number or self.voice)
+
+    def labels_in(self, take: Take) -> Records:
+        assert self.labels is not None
+        return self.labels[slice(*np.searchsorted(self.labels["start"], [take.start, take.stop]))]
 
     def batches(self, transform: Floats) -> Iterator[tuple[Floats, Records]]:
         """Yield rows [x, x**2, 1] and the labels that lie in them, a few minutes at a time."""
+        return ((expand(spliced @ transform.T), labels) for spliced, labels in self.spliced_batches())
+
+    def spliced_batches(self) -> Iterator[tuple[Floats, Records]]:
+        """Only labelled frames are given, and the labels are renumbered to suit."""
         assert self.labels is not None
-        statics = self.statics()
+        windows = _windows(self.statics())
         for first in range(0, len(self.labels), _LABELS_AT_ONCE):
             labels = self.labels[first : first + _LABELS_AT_ONCE].copy()
-            start, stop = labels["start"][0], labels["stop"][-1]
-            labels["start"] -= start
-            labels["stop"] -= start
-            yield expand(splice(statics, start, stop) @ transform.T), labels
+            spliced, offsets = windows[label_frames(labels)[0] - REACH], offsets_of(labels["stop"] - labels["start"])
+            labels["start"], labels["stop"] = offsets[:-1], offsets[1:]
+            yield spliced, labels
 
 
 def splice(statics: Floats, start: int, stop: int) -> Floats:
     """Return each frame with its neighbours. Takes are padded, so the neighbours are always there."""
+    return np.ascontiguousarray(_windows(statics[start - REACH : stop + REACH]))
+
+
+def _windows(statics: Floats) -> Floats:
     size = statics.shape[1]
-    flat = np.asarray(statics[start - REACH : stop + REACH]).reshape(-1)
-    return np.ascontiguousarray(sliding_window_view(flat, (2 * REACH + 1) * size)[::size])
+    return sliding_window_view(np.asarray(statics).reshape(-1), min((2 * REACH + 1) * size, statics.size))[::size]
 
 
 def delta_transform(size: int, deltas: int) -> Floats:
@@ -81,6 +112,19 @@ def delta_transform(size: int, deltas: int) -> Floats:
     slope = np.arange(-2, 3) / 10
     windows = [triangular / (triangular @ times)] if deltas == 1 else [np.pad(slope, 2), np.convolve(slope, slope)]
     return np.kron(np.array([times == 0, *windows]), np.eye(size)).astype(np.float32)
+
+
+def prepare_features(
+    work: Workspace,
+    corpus: Corpus,
+    analysis: Analysis,
+    mean: MeanSettings | None,
+    copies: Sequence[Copy] = (),
+    speaker_minutes: float = 1e6,
+) -> tuple[FrontEnd, list[Shard]]:
+    front_end = FrontEnd(analysis, mean, work.step(prior_mean, corpus, analysis, mean.emphasis) if mean else None)
+    inputs = (corpus, front_end, tuple(copies), speaker_minutes)
+    return front_end, work.step(extract_features, *inputs, work.folder_for(*inputs))
 
 
 def prior_mean(corpus: Corpus, analysis: Analysis, emphasis: float) -> Floats:
@@ -131,6 +175,7 @@ def _extract_shard(
                     f"{clip.utterance.id} ({clip.utterance.origin})",
                     start,
                     start + len(features),
+                    clip.utterance.speaker,
                     voice,
                     weight,
                     *script,

@@ -1,25 +1,29 @@
-"""From a flat start to a Gaussian HMnet with its voice sets."""
+"""From first labels to a Gaussian HMnet with its voice sets."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from hmnet.acoustic.gaussian import Mixtures
 from hmnet.arrays import Floats
+from hmnet.errors import InputError
 from hmnet.frontend.pipeline import FrontEnd
 from hmnet_training.corpus.shards import Corpus
-from hmnet_training.gaussian import features
-from hmnet_training.gaussian.alignment import align, flat_start
+from hmnet_training.gaussian.alignment import align, align_adapted
 from hmnet_training.gaussian.codebooks import start_mixtures
-from hmnet_training.gaussian.estimation import fit_voice_sets, flat_model, reestimate
-from hmnet_training.gaussian.features import Shard
+from hmnet_training.gaussian.estimation import baum_welch, fit_voice_sets, flat_model, reestimate
+from hmnet_training.gaussian.features import Shard, delta_transform, prepare_features
+from hmnet_training.gaussian.first_labels import Published, first_labels, retimed
+from hmnet_training.gaussian.half_syllables import half_syllable_hmnet
 from hmnet_training.gaussian.model import GaussianModel
 from hmnet_training.gaussian.settings import GaussianSettings, Topology
+from hmnet_training.gaussian.splitting import LADDER, split_mixtures
 from hmnet_training.gaussian.sss import grow_hmnet, initial_hmnet
 from hmnet_training.gaussian.transforms import estimate_transform
-from hmnet_training.jobs import Workspace, each, log
+from hmnet_training.jobs import Workspace, log
 
-_FLAT_START_SHARDS = 4
-_FLAT_START_MIXTURES = (1, 1, 1, 2, 2, 4, 4, 8)  # in each pass
+_FIRST_SHARDS = 4  # enough for context-independent models
+_FIRST_MIXTURES = (1, 1, 1, 2, 2, 4, 4, 8)  # in each of their passes
 
 
 class Trained(NamedTuple):
@@ -30,53 +34,77 @@ class Trained(NamedTuple):
     dropped: list[str]
 
 
-def train_gaussians(work: Workspace, corpus: Corpus, settings: GaussianSettings) -> Trained:
-    analysis, mean, topology, phones = settings.analysis, settings.mean, settings.topology, len(corpus.phones)
-    if topology.states_per_root_hour:
-        states = round(topology.states_per_root_hour * (sum(corpus.speaker_seconds.values()) / 3600) ** 0.5)
-        topology = topology.model_copy(update={"states": min(topology.states, max(states, 2))})
-    prior = work.step(features.prior_mean, corpus, analysis, mean.emphasis) if mean else None
-    inputs = (corpus, FrontEnd(analysis, mean, prior), settings.copies, settings.speaker_minutes)
-    shards = work.step(features.extract_features, *inputs, work.folder_for(*inputs))
-    originals = shards[: len(corpus.shards)]
-
-    transform = features.delta_transform(analysis.size, settings.deltas)
-    model = work.step(
-        train_context_independent, originals[:_FLAT_START_SHARDS], transform, phones, topology.pause_states
+def train_gaussians(
+    work: Workspace, corpus: Corpus, settings: GaussianSettings, seed: Published | None = None
+) -> Trained:
+    topology = _sized(settings.topology, sum(corpus.speaker_seconds.values()) / 3600)
+    front_end, shards = prepare_features(
+        work, corpus, settings.analysis, settings.mean, settings.copies, settings.speaker_minutes
     )
-    if settings.lda:
-        # A smaller net on the deltas gives LDA its classes, and the final net better boundaries.
-        originals, _ = work.step(align, originals, model)
-        first = Topology(states=topology.states // 2, start="phones", max_path=3, pause_states=topology.pause_states)
-        model = work.step(grow_hmnet, originals, transform, phones, first)
-        model = work.step(start_mixtures, originals, model, 4, 0.25, settings.pause_mixtures, settings.smoothing)
-        model = work.step(baum_welch, originals, model, 2, settings.smoothing)
-    shards, dropped = work.step(align, shards, model)
-    if settings.lda:
-        transform = work.step(estimate_transform, shards, model, settings.lda)
+    shards, transform, dropped = _label(work, corpus, shards, settings, topology, seed)
 
-    model = work.step(grow_hmnet, shards, transform, phones, topology)
-    sizes = (settings.mixtures, settings.mixture_exponent, settings.pause_mixtures)
-    model = work.step(start_mixtures, shards, model, *sizes, settings.smoothing)
-    model = work.step(baum_welch, shards, model, settings.baum_welch_passes, settings.smoothing)
+    long_enough = [shard.only(least_frames=settings.least_phone_frames) for shard in shards]
+    model = work.step(build_topology, _speech_of(topology.voice, long_enough), transform, corpus.phones, topology)
+    model = _add_mixtures(work, _speech_of(settings.voice, long_enough), model, settings)
+    shards = _speech_of(settings.voice, shards)
     for _ in range(settings.embedded_passes):
         shards, dropped = work.step(align, shards, model)
-        model = work.step(embedded_viterbi, shards, model, settings.smoothing)
+        model = work.step(embedded_viterbi, shards, model, settings.updates_per_alignment, settings.smoothing)
+
     voice_sets = {"pooled": model.mixtures}
     if settings.voice_prior:
         voice_sets = work.step(fit_voice_sets, shards, model, settings.voice_prior)
     log.info("%d states, %d Gaussians", model.hmnet.state_count, len(model.mixtures.weights))
-    front_end = FrontEnd(analysis, mean, prior, model.transform)
+    front_end = replace(front_end, transform=model.transform)
     return Trained(front_end, model, voice_sets, shards[: len(corpus.shards)], sorted(set(dropped)))
+
+
+def _sized(topology: Topology, hours: float) -> Topology:
+    states = round(topology.states_per_root_hour * hours**0.5) if topology.states_per_root_hour else topology.states
+    return topology.model_copy(update={"states": min(topology.states, max(states, 2))})
+
+
+def _speech_of(voice: str, shards: Sequence[Shard]) -> list[Shard]:
+    chosen = [shard.only(voice) for shard in shards]
+    if not any(shard.labels is not None and len(shard.labels) for shard in chosen):
+        raise InputError(f"there is no {voice} speech to train on")
+    return chosen
+
+
+def _label(
+    work: Workspace,
+    corpus: Corpus,
+    shards: list[Shard],
+    settings: GaussianSettings,
+    topology: Topology,
+    seed: Published | None,
+) -> tuple[list[Shard], Floats, list[str]]:
+    """Return the shards with labels, the transform that makes their features, and what could not be aligned."""
+    transform, originals = delta_transform(settings.analysis.size, settings.deltas), shards[: len(corpus.shards)]
+    if settings.aligner:
+        aligner = train_gaussians(work, corpus, settings.aligner, seed)
+        labelled, dropped = work.step(align_adapted, aligner.originals, aligner.model)
+        return work.step(retimed, shards, settings.analysis, labelled, settings.aligner.analysis), transform, dropped
+
+    first = work.step(first_labels, corpus, originals[:_FIRST_SHARDS], settings.analysis, seed)
+    model = work.step(train_context_independent, first, transform, len(corpus.phones), topology.pause_states)
+    if settings.lda:
+        # A smaller net on the deltas gives LDA its classes, and the final net better boundaries.
+        originals, _ = work.step(align, originals, model)
+        small = Topology(states=topology.states // 2, start="phones", max_path=3, pause_states=topology.pause_states)
+        model = work.step(build_topology, originals, transform, corpus.phones, small)
+        model = work.step(start_mixtures, originals, model, 4, 0.25, settings.pause_mixtures, settings.smoothing)
+        model = work.step(baum_welch, originals, model, 2, settings.smoothing)
+    shards, dropped = work.step(align, shards, model)
+    return shards, work.step(estimate_transform, shards, model, settings.lda) if settings.lda else transform, dropped
 
 
 def train_context_independent(
     shards: Sequence[Shard], transform: Floats, phones: int, pause_states: int
 ) -> GaussianModel:
     model = flat_model(transform, initial_hmnet(phones, Topology(start="phones", pause_states=pause_states)))
-    shards = list(each(flat_start, shards))
     model, size = baum_welch(shards, model, 2, 10), 1
-    for wanted in _FLAT_START_MIXTURES:
+    for wanted in _FIRST_MIXTURES:
         shards, _ = align(shards, model)
         if wanted > size:
             model, size = start_mixtures(shards, model, wanted, 0.25, 2 * wanted, 10), wanted
@@ -84,12 +112,33 @@ def train_context_independent(
     return model
 
 
-def baum_welch(shards: Sequence[Shard], model: GaussianModel, passes: int, smoothing: float) -> GaussianModel:
-    for _ in range(passes):
-        model = reestimate(shards, model, smoothing)
+def build_topology(
+    shards: Sequence[Shard], transform: Floats, phones: Sequence[str], topology: Topology
+) -> GaussianModel:
+    if topology.method == "phones":
+        hmnet = initial_hmnet(len(phones), topology.model_copy(update={"start": "phones"}))
+    elif topology.method == "half-syllables":
+        hmnet = half_syllable_hmnet(shards, phones, topology)
+    else:
+        return grow_hmnet(shards, transform, len(phones), topology)
+    return baum_welch(shards, flat_model(transform, hmnet), 3, 0)
+
+
+def _add_mixtures(
+    work: Workspace, shards: list[Shard], model: GaussianModel, settings: GaussianSettings
+) -> GaussianModel:
+    if settings.growth == "vq":
+        sizes = (settings.mixtures, settings.mixture_exponent, settings.pause_mixtures)
+        model = work.step(start_mixtures, shards, model, *sizes, settings.smoothing)
+    elif settings.mixtures > 1:
+        for size in [*(size for size in LADDER if size < settings.mixtures), settings.mixtures]:
+            model = work.step(
+                split_mixtures, shards, model, float(size), settings.growth == "variance", settings.smoothing
+            )
+    return work.step(baum_welch, shards, model, settings.baum_welch_passes, settings.smoothing)
+
+
+def embedded_viterbi(shards: Sequence[Shard], model: GaussianModel, updates: int, smoothing: float) -> GaussianModel:
+    for _ in range(updates):
+        model = reestimate(shards, model, smoothing, viterbi=True)
     return model
-
-
-def embedded_viterbi(shards: Sequence[Shard], model: GaussianModel, smoothing: float) -> GaussianModel:
-    """Re-estimate twice on one alignment, which costs far more than a pass does."""
-    return reestimate(shards, reestimate(shards, model, smoothing, viterbi=True), smoothing, viterbi=True)

@@ -1,12 +1,19 @@
 """The `[gaussian]` part of a recipe."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator, model_validator
 
 from hmnet.frontend.mean import MeanSettings
 from hmnet.frontend.spectra import Analysis
 from hmnet.model.card import Strict
+
+VoiceName = Literal["pooled", "male", "female"]
+
+
+def none_if_false(value: object) -> object:
+    """TOML has no null."""
+    return None if value is False else value
 
 
 class Copy(Strict):
@@ -19,6 +26,8 @@ class Copy(Strict):
 
 
 class Topology(Strict):
+    method: Literal["ml-sss", "sss", "tree", "half-syllables", "phones"] = "ml-sss"
+    voice: VoiceName = "pooled"  # whose speech it is grown on
     states: int = Field(800, ge=1)
     states_per_root_hour: float | None = Field(None, gt=0)  # fewer states than that, as the square root of the speech
     start: Literal["shared", "phones"] = "shared"  # whether all phones share their first and last states at the start
@@ -27,22 +36,38 @@ class Topology(Strict):
     pause_states: int = Field(1, ge=1, le=3)
     least_frames: int = Field(100, ge=2)  # for each child of a split
     mdl: float = Field(0, ge=0)  # stop when a split gains less than this times dimension times log(frames)
+    vowels: tuple[str, ...] = ("a", "i", "u", "e", "o")  # for half-syllables
+    least_segments: int = Field(80, ge=0)  # a rarer half-syllable is made of its phones' states
 
 
 class GaussianSettings(Strict):
     """The defaults are those of the ATR report, on MFCCs."""
 
     analysis: Analysis = Analysis()
-    mean: MeanSettings | None = MeanSettings()
+    mean: MeanSettings | None = MeanSettings()  # `false` in a recipe leaves the mean in
     deltas: int = Field(1, ge=1, le=2)
     lda: int = Field(0, ge=0)  # the dimension after LDA and MLLT; 0 keeps the deltas
     copies: tuple[Copy, ...] = ()
     speaker_minutes: float = Field(1e6, gt=0)  # a speaker's weight grows as a square root beyond this
+    aligner: "GaussianSettings | None" = None  # a model made only to label the speech, adapted to each speaker
+    least_phone_frames: int = Field(0, ge=0)  # shorter phones are left out until the embedded passes
     topology: Topology = Topology()
+    voice: VoiceName = "pooled"  # whose speech the mixtures are trained on
+    # Mixtures start whole from "vq"; or Gaussians are split, evenly or in the states where they are widest.
+    growth: Literal["vq", "splitting", "variance"] = "vq"
     mixtures: float = Field(5, ge=1)  # Gaussians per state, on average
-    mixture_exponent: float = Field(0, ge=0, le=1)  # a state's share follows its frames to this power
+    mixture_exponent: float = Field(0, ge=0, le=1)  # with "vq", a state's share follows its frames to this power
     pause_mixtures: int = Field(10, ge=1)
     smoothing: float = Field(10, ge=0)  # frames' worth of the state's variance added to each Gaussian's
     baum_welch_passes: int = Field(20, ge=0)
     embedded_passes: int = Field(10, ge=0)
-    voice_prior: float | None = Field(20, gt=0)  # frames' worth of the pooled set in the male and female ones
+    updates_per_alignment: int = Field(2, ge=1)  # an alignment costs far more than an update
+    voice_prior: float | None = Field(20, gt=0)  # frames' worth of the pooled set in the others; `false` for no others
+
+    _switched_off = field_validator("mean", "aligner", "voice_prior", mode="before")(none_if_false)
+
+    @model_validator(mode="after")
+    def _labels_fit(self) -> Self:
+        if self.aligner and (self.copies or self.lda):
+            raise ValueError("an aligner's labels serve neither copies nor LDA")
+        return self

@@ -71,6 +71,11 @@ def contextual_split(tallies: Doubles, floor: Doubles, least_frames: float) -> t
     return best_fit - likelihood(whole, floor), best
 
 
+def division_gain(tallies: Doubles, second: Flags, floor: Doubles, least_frames: float) -> float:
+    whole = tallies.sum(axis=0)
+    return _divided(_pooled(tallies, second), whole, floor, least_frames) - likelihood(whole, floor)
+
+
 @kernel
 def _pooled(tallies: Doubles, chosen: Flags) -> Doubles:
     total = np.zeros(tallies.shape[1])

@@ -1,4 +1,4 @@
-"""Growing an HMnet by maximum-likelihood successive state splitting.
+"""Growing an HMnet by successive state splitting: by maximum likelihood, as first published, or with decision trees.
 
 Each round runs Baum-Welch over the labels once, then makes the best splits on those statistics until the net is a
 third larger. The table of every triphone's path is split along with the states, so unseen contexts are always filled.
@@ -15,10 +15,11 @@ from hmnet.acoustic.occupancy import add_rows, label_states, occupancy
 from hmnet.acoustic.topology import MAX_PATH, HMnet
 from hmnet.arrays import Doubles, Flags, Floats, Ints, Records, offsets_of
 from hmnet_training.gaussian import estimation
+from hmnet_training.gaussian.criteria import Contexts, Criterion, DecisionTree, OriginalSss
 from hmnet_training.gaussian.features import Shard
 from hmnet_training.gaussian.model import GaussianModel
 from hmnet_training.gaussian.settings import Topology
-from hmnet_training.gaussian.splits import TALLY_TAIL, contextual_split, temporal_gain, temporal_pass
+from hmnet_training.gaussian.splits import TALLY_TAIL, temporal_gain, temporal_pass
 from hmnet_training.jobs import each, log, total
 
 _GROWTH = 4 / 3
@@ -49,15 +50,19 @@ def initial_hmnet(phones: int, topology: Topology) -> HMnet:
 def grow_hmnet(shards: Sequence[Shard], transform: Floats, phones: int, topology: Topology) -> GaussianModel:
     model = estimation.flat_model(transform, initial_hmnet(phones, topology))
     model = estimation.reestimate(shards[:_SHARDS_PER_JOB], model, smoothing=0)
-    seen = np.unique(np.concatenate([_triphone_numbers(s.labels, phones) for s in shards if s.labels is not None]))
+    if topology.method == "tree":  # the trees are grown at once, on the alignment of single phones
+        model, topology = estimation.baum_welch(shards, model, 2, 0), topology.model_copy(update={"max_path": 3})
+    seen = np.flatnonzero(estimation.heard_triphones(shards, phones)).astype(np.int32)
     jobs = max(2, 2 * round(len(shards) / _SHARDS_PER_JOB / 2))
     while model.hmnet.state_count < topology.states:
         survey = total(each(_survey, [shards[job::jobs] for job in range(jobs)], model, seen, topology.max_path))
-        net = _GrowingNet(model.hmnet, seen, survey, topology)
-        net.split(min(topology.states, math.ceil(_GROWTH * model.hmnet.state_count)))
+        criterion = OriginalSss(shards, model) if topology.method == "sss" else None
+        net = _GrowingNet(model.hmnet, seen, survey, topology, criterion)
+        growth = topology.states if topology.method == "tree" else _GROWTH
+        net.split(min(topology.states, math.ceil(growth * model.hmnet.state_count)))
         grown, model = len(net.tallies) > model.hmnet.state_count, net.model(transform)
         log.info("%d states; %d phones too short for their paths", model.hmnet.state_count, survey.too_short)
-        if not grown:
+        if not grown or topology.method == "tree":
             break
     return model
 
@@ -109,7 +114,9 @@ def _visits(places: Ints, labels: Records, states: Ints, wanted: Flags) -> tuple
 
 
 class _GrowingNet:
-    def __init__(self, hmnet: HMnet, seen: Ints, survey: _Survey, topology: Topology) -> None:
+    def __init__(
+        self, hmnet: HMnet, seen: Ints, survey: _Survey, topology: Topology, criterion: Criterion | None
+    ) -> None:
         self._topology, self._survey, self._phones = topology, survey, len(hmnet.triphones)
         self._table = hmnet.paths[hmnet.triphones]
         self._contexts = np.repeat(np.unravel_index(seen, hmnet.triphones.shape), MAX_PATH, axis=1)  # of each tally
@@ -123,6 +130,7 @@ class _GrowingNet:
         self._least_gain = topology.mdl * len(variance) * math.log(overall[-1])
         centres = estimation.mean_and_variance(self._pool(np.arange(len(owners)), 1)[:, :-3])[0] / np.sqrt(variance)
         self._distances = ((centres[:, None] - centres) ** 2).sum(axis=2)
+        self._criterion = criterion or (DecisionTree(self._distances) if topology.method == "tree" else Criterion())
 
         self._queue: list[tuple[float, int, int, list[bool]]] = []
         for state in range(topology.pause_states, hmnet.state_count):
@@ -154,15 +162,19 @@ class _GrowingNet:
             pooled = self._pool(self._members[state], factor)
             heard = np.flatnonzero(pooled[:, -TALLY_TAIL] > 0)
             if len(heard) > 1:
-                gain, second = contextual_split(pooled[heard], self._floor, float(self._topology.least_frames))
                 nearest = self._distances[:, heard].argmin(axis=1)  # an unheard phone follows the one it sounds like
                 nearest[heard] = range(len(heard))
-                candidates.append((-gain, state, factor, second[nearest].tolist()))
+                contexts = Contexts(pooled[heard], heard, nearest, self._floor, float(self._topology.least_frames))
+                gain, second = self._criterion.divide(state, contexts)
+                candidates.append((-gain, state, factor, second.tolist()))
         if in_time:
             gain = temporal_gain(self._survey.pairs[state], self._survey.entropies[state], self._floor)
             candidates.append((-gain, state, _TEMPORAL, []))
         if candidates and -min(candidates)[0] > self._least_gain:
-            heapq.heappush(self._queue, min(candidates))
+            best = min(candidates)
+            heapq.heappush(
+                self._queue, (-self._criterion.urgency(self.tallies[state], -best[0], self._floor), *best[1:])
+            )
 
     def _split_by_context(self, state: int, factor: int, second: Flags) -> None:
         new, rows = len(self.tallies), self._members[state]

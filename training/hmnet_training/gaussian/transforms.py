@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hmnet.acoustic.occupancy import add_rows
-from hmnet.arrays import Doubles, Floats
+from hmnet.arrays import Doubles, Floats, Ints
+from hmnet.jit import vector_kernel
 from hmnet_training.gaussian.codebooks import frame_states
-from hmnet_training.gaussian.features import Shard, splice
+from hmnet_training.gaussian.features import Shard
 from hmnet_training.gaussian.model import GaussianModel
 from hmnet_training.jobs import each, total
 
@@ -55,24 +56,24 @@ def mllt(covariances: Doubles, counts: Doubles) -> Doubles:
 def _scatter(shard: Shard, model: GaussianModel, lda: Floats | None) -> _Scatter:
     states, size = model.hmnet.state_count, model.transform.shape[1] if lda is None else len(lda)
     found = _Scatter(np.zeros(states), np.zeros((states, size)), np.zeros((1 if lda is None else states, size, size)))
-    statics, pause = shard.statics(), model.hmnet.pause_states
-    for _, frames, owners, weights in frame_states(shard, model):
-        if len(frames) == 0:
-            continue
-        weights = weights * np.where(np.isin(owners, pause), np.float32(_PAUSE_WEIGHT), np.float32(1))
-        features = splice(statics, frames[0], frames[-1] + 1)[frames - frames[0]]
-        features = features if lda is None else features @ lda.T
+    for _, spliced, owners, weights in frame_states(shard, model):
+        weights = weights * np.where(
+            np.isin(owners, model.hmnet.pause_states), np.float32(_PAUSE_WEIGHT), np.float32(1)
+        )
+        features, frames = spliced if lda is None else spliced @ lda.T, np.arange(len(spliced), dtype=np.int32)
         found.counts[:] += np.bincount(owners, weights, states)
-        add_rows(found.sums, owners, features, np.arange(len(frames), dtype=np.int32), weights)
+        add_rows(found.sums, owners, features, frames, weights)
         if lda is None:
             found.products[0] += (features.T * weights) @ features
         else:
-            for row in range(size):
-                add_rows(
-                    found.products.reshape(-1, size),
-                    owners * size + row,
-                    features,
-                    np.arange(len(frames), dtype=np.int32),
-                    weights * features[:, row],
-                )
+            _add_products(found.products, owners, features, weights)
     return found
+
+
+@vector_kernel
+def _add_products(products: Doubles, owners: Ints, features: Floats, weights: Floats) -> None:
+    for frame in range(len(features)):
+        own, x = products[owners[frame]], features[frame]
+        for row in range(len(x)):
+            for column in range(len(x)):
+                own[row, column] += weights[frame] * x[row] * x[column]

@@ -17,6 +17,12 @@ from hmnet_training.lm.kneser_ney import join_orders
 _NATS = -math.log(10)
 
 
+def arpa_words(text: str) -> list[str]:
+    """Return the unigrams, without marks such as <s> and <unk>."""
+    unigrams = text.rpartition("\\1-grams:")[2].partition("\n\\")[0]
+    return re.findall(r"^[ \t]*[^ \t\r\n]+[ \t]+(?!<)([^ \t\r\n]+)", unigrams, re.MULTILINE)
+
+
 def parse_arpa(text: str, name: str, lexicon: Lexicon) -> Ngram:
     """Read a model over the lexicon's terms. N-grams with other words are left out."""
     numbers = {term.text: number for number, term in enumerate(lexicon.terms())}

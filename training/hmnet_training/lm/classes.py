@@ -21,6 +21,7 @@ _BROAD_CLASSES, _CLUSTERING_PASSES = 60, 6
 _CANDIDATES = 1000  # of each kind of move, by frequency
 _GROWTH = 0.15  # moves in a round, as a share of the classes
 _MOST_CLASSES = 4000
+_PATIENCE = 4  # rounds that may fail to help the held-out text
 
 
 @dataclass(frozen=True)
@@ -55,12 +56,11 @@ def build_class_ngram(
     joinable = np.array([term.kind == "word" for term in lexicon.terms()])
     joinable[[SENTENCE_START, SENTENCE_END]] = False
     units = Units(tokens, held_out, _cluster(tokens, lexicon.term_count))
-    cost = units.held_out_cost()
-    while units.classes.max() < _MOST_CLASSES:
-        grown = _grow(units, np.append(joinable, np.ones(len(units.joins), bool)))
-        if (grown_cost := grown.held_out_cost()) >= cost:
-            break
-        units, cost = grown, grown_cost
+    cost, grown, failures = units.held_out_cost(), units, 0
+    while grown.classes.max() < _MOST_CLASSES and failures < _PATIENCE:
+        grown, failures = _grow(grown, np.append(joinable, np.ones(len(grown.joins), bool))), failures + 1
+        if (grown_cost := grown.held_out_cost()) < cost:
+            units, cost, failures = grown, grown_cost, 0
     perplexity = np.exp(cost / (held_out != SENTENCE_START).sum())
     log.info(
         "%d classes, %d joined units; perplexity on dev: %.1f", units.classes.max() + 1, len(units.joins), perplexity

@@ -1,5 +1,6 @@
 """A new model whose language model mixes a user's text into that of an existing one."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from hmnet.model.card import Card, Source
 from hmnet.model.loading import load_model, read_arrays
 from hmnet.model.model import Model
 from hmnet.textfile import read_text
+from hmnet.writing import writing_for
 from hmnet_training.jobs import log, workers
 from hmnet_training.lm import kneser_ney, mixing
 from hmnet_training.lm.text import Text, read_lines
@@ -43,15 +45,15 @@ def publish_domain_model(
         raise InputError("the new model needs a name of its own")
     with workers(jobs):
         text = read_lines(list(dict.fromkeys(read_text(text_file).splitlines())), card.language)
-    vocabulary = mix_domain(model, _pronounced(text, model, words), weight)
+    text = _pronounced(text, model, words)
+    vocabulary = mix_domain(model.vocabularies["words"], card.phones, card.language, text, weight)
     parts = {part: read_arrays(base, part, checksum) for part, checksum in card.files.items() if part != "words"}
     return publish(card, parts | {"words": vocabulary.to_arrays()}, models)
 
 
-def mix_domain(model: Model, text: Text, weight: float) -> Vocabulary:
-    old, phones = model.vocabularies["words"], model.card.phones
+def mix_domain(old: Vocabulary, phones: Sequence[str], language: str, text: Text, weight: float) -> Vocabulary:
     if old.ngram.leaders is not None:
-        raise InputError(f"{model.card.name} has a class n-gram, into which text cannot be mixed")
+        raise InputError("the model has a class n-gram, into which text cannot be mixed")
     if not any(entry.phones for entry in text.entries):
         raise InputError("the text has no words that can be read")
     lexicon = Lexicon.build([*old.lexicon.entries(phones), *usual_pronunciations(text.counts())], phones)
@@ -60,7 +62,7 @@ def mix_domain(model: Model, text: Text, weight: float) -> Vocabulary:
     every = np.arange(len(numbers), dtype=np.int32)
     base = np.exp(-general.follow(np.zeros_like(every), every)[0]) + 1e-3 / len(every)
     domain = kneser_ney.estimate(
-        sentences(text, numbers, model.writing), max(len(general.orders()), 2), base / base.sum()
+        sentences(text, numbers, writing_for(language)), max(len(general.orders()), 2), base / base.sum()
     )
     mixed = mixing.mix([domain, general], [weight, 1 - weight], len(numbers))
     log.info("%d new terms", lexicon.term_count - old.lexicon.term_count)
@@ -72,7 +74,9 @@ def _pronounced(text: Text, model: Model, words: str | None) -> Text:
     reader, entries, unreadable = reader_for(model, words), [], []
     for entry in text.entries:
         try:
-            entries.append(reader.usual_entry(entry))
+            if not set((usual := reader.usual_entry(entry)).phones) <= set(model.card.phones):
+                raise InputError
+            entries.append(usual)
         except InputError:
             entries.append(Entry(Term(entry.term.text), ()))
             unreadable.append(entry.term.text)

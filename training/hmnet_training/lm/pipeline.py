@@ -9,61 +9,97 @@ import numpy as np
 from hmnet.errors import InputError
 from hmnet.language.language import Vocabulary
 from hmnet.language.lexicon import PAUSE, Entry, Lexicon, Term
+from hmnet.model.loading import load_vocabulary, read_card
 from hmnet.options import Unit
 from hmnet.textfile import read_text
-from hmnet_training.corpus.manifest import Utterance
 from hmnet_training.corpus.pronouncer import Pronouncer
+from hmnet_training.corpus.utterance import Utterance
+from hmnet_training.gaussian.first_labels import Published
 from hmnet_training.jobs import Workspace
-from hmnet_training.lm.arpa import parse_arpa
+from hmnet_training.lm.arpa import arpa_words, parse_arpa
+from hmnet_training.lm.domain import mix_domain
+from hmnet_training.lm.lessons import lessons
 from hmnet_training.lm.text import BREAK, Text, read_lines
-from hmnet_training.lm.vocabulary import as_phones, build_words, listed_frequencies
+from hmnet_training.lm.vocabulary import as_phones, build_pair_grammar, build_words, listed_frequencies
+from hmnet_training.material import Material
 from hmnet_training.recipe import Recipe
 
 _FOREIGN = re.compile("[ -~]")  # in a list of Japanese words: English, and digits that the list has masked
 _TERMS_FOR_PHONES = 1_000_000  # of each text; more does not help so small a vocabulary
+_OWN_SHARE = 0.4  # of the user's text, beside the vocabulary of the model that training starts from
 
 
 def build_vocabularies(
     work: Workspace,
     recipe: Recipe,
     corpora: Path,
-    dictionary: Sequence[Entry],
+    material: Material,
     phone_set: Sequence[str],
-    train: Sequence[Utterance],
-    dev: Sequence[Utterance],
+    init: Published | None,
+    lender: Published | None,
 ) -> dict[Unit, Vocabulary]:
-    language, words = recipe.language, recipe.words
-    pronouncer = Pronouncer(language, dictionary)
+    if lender:
+        if not (borrowed := _vocabularies_of(lender, recipe.language, phone_set)):
+            raise InputError(f"{recipe.words.borrowed} has another language or other phones than the speech")
+        return borrowed
+    inherited = _vocabularies_of(init, recipe.language, phone_set) if init and recipe.network else {}
+    words, pronouncer = recipe.words, material.pronouncer
 
     def read(lines: Sequence[str]) -> Text:
-        return _pronounced(work.step(read_lines, list(dict.fromkeys(lines)), language), pronouncer, set(phone_set))
+        text = work.step(read_lines, list(dict.fromkeys(lines)), recipe.language)
+        return _pronounced(text, pronouncer, set(phone_set))
 
-    transcripts, held_out = read([u.text for u in train]), read([u.text for u in dev])
-    texts = [transcripts, *(read(read_text(corpora / path).splitlines()) for path in words.texts)]
+    spoken, written = [u.text for u in material.train], [read_text(corpora / path).splitlines() for path in words.texts]
+    texts, held_out = [read(lines) for lines in (spoken, *written)], read([u.text for u in material.dev])
+    heard = [variant for entry in texts[0].entries for variant in pronouncer.variants(entry)]
+    given = [entry for entry in (*pronouncer.dictionary(), *heard) if set(entry.phones) <= set(phone_set)]
     vocabularies: dict[Unit, Vocabulary] = {}
-    sayable = [entry for entry in dictionary if set(entry.phones) <= set(phone_set)]
     if words.arpa:
-        lexicon = Lexicon.build(sayable or [entry for entry in transcripts.entries if entry.phones], phone_set)
-        vocabularies["words"] = Vocabulary(
-            lexicon, parse_arpa(read_text(corpora / words.arpa), str(words.arpa), lexicon)
-        )
-    elif transcripts.entries:
-        listed = dict.fromkeys(sayable, 1e-7)
+        if words.texts:
+            raise InputError("give an ARPA file or more text, not both")
+        vocabularies["words"] = _read_arpa(corpora / words.arpa, pronouncer, phone_set)
+    elif given and "words" in inherited and not (words.lexicon or words.rules):
+        own = read([line for lines in (spoken, *written) for line in lines])
+        vocabularies["words"] = work.step(mix_domain, inherited["words"], phone_set, recipe.language, own, _OWN_SHARE)
+    elif given:
+        listed = dict.fromkeys(given if words.lexicon else (), 1e-7)
         if words.least_frequency:
-            frequencies = _general_frequencies(language)
+            frequencies = _general_frequencies(recipe.language)
             wanted = [f * (f >= words.least_frequency and not _FOREIGN.search(word)) for word, f in frequencies.items()]
             general = listed_frequencies(read(list(frequencies)), wanted)
             listed |= {entry: frequency for entry, frequency in general.items() if frequency and entry.phones}
-        settings = (language, phone_set, words.order, words.size, words.kind)
-        vocabularies["words"] = work.step(build_words, texts, listed, held_out, *settings)
+        taught = lessons(texts, listed, pronouncer.writing) if words.lessons else None
+        settings = (recipe.language, phone_set, words.order, words.size, words.kind)
+        variants = given if pronouncer.writing.separator or words.lexicon else []
+        vocabularies["words"] = work.step(build_words, texts, listed, variants, held_out, *settings, taught)
 
-    spoken = [_given_phones(train) or as_phones(transcripts, _TERMS_FOR_PHONES)]
-    spoken += [as_phones(text, _TERMS_FOR_PHONES) for text in texts[1:]]
-    held_out = _given_phones(dev) or as_phones(held_out, _TERMS_FOR_PHONES)
-    vocabularies["phones"] = work.step(
-        build_words, spoken, {}, held_out, "", phone_set, recipe.phones.order, recipe.phones.size
-    )
-    return vocabularies
+    sounds = [_phone_text(material.train, texts[0]), *(as_phones(text, _TERMS_FOR_PHONES) for text in texts[1:])]
+    if recipe.phones.kind == "pairs":
+        vocabularies["phones"] = build_pair_grammar(sounds[0], phone_set)
+    elif "phones" not in inherited:
+        loop = (phone_set, recipe.phones.order, recipe.phones.size)
+        vocabularies["phones"] = work.step(build_words, sounds, {}, [], _phone_text(material.dev, held_out), "", *loop)
+    return inherited | vocabularies
+
+
+def _vocabularies_of(model: Published, language: str, phone_set: Sequence[str]) -> dict[Unit, Vocabulary]:
+    card = read_card(model.folder)
+    fits = (card.language, card.phones) == (language, tuple(phone_set))
+    return {unit: load_vocabulary(model.folder, card, unit) for unit in card.units if fits}
+
+
+def _read_arpa(path: Path, pronouncer: Pronouncer, phone_set: Sequence[str]) -> Vocabulary:
+    """The lexicon is those of the file's words that can be said."""
+    text, writing, entries = read_text(path), pronouncer.writing, []
+    for word in arpa_words(text):
+        parts = [] if writing.separator else writing.read(word)
+        phones = tuple(phone for part in parts for phone in part.phones) if all(p.phones for p in parts) else ()
+        term = Term(word, "".join(part.term.reading for part in parts))
+        entries += [
+            Entry(term, own) for _, own in pronouncer.variants(Entry(term, phones)) if set(own) <= set(phone_set)
+        ]
+    lexicon = Lexicon.build(entries, phone_set)
+    return Vocabulary(lexicon, parse_arpa(text, str(path), lexicon))
 
 
 def _pronounced(text: Text, pronouncer: Pronouncer, phones: set[str]) -> Text:
@@ -74,12 +110,13 @@ def _pronounced(text: Text, pronouncer: Pronouncer, phones: set[str]) -> Text:
     return Text(list(numbers), np.array([*(numbers[entry] for entry in entries), BREAK], np.int32)[text.tokens])
 
 
-def _given_phones(utterances: Sequence[Utterance]) -> Text | None:
-    if not utterances or not all(utterance.phones for utterance in utterances):
-        return None
-    entries = [Entry(Term(""), tuple(phone for phone in u.phones if phone != PAUSE)) for u in utterances]
-    tokens = np.array([token for number in range(len(entries)) for token in (number, BREAK)], np.int32)
-    return as_phones(Text(entries, tokens), len(tokens))
+def _phone_text(utterances: Sequence[Utterance], read: Text) -> Text:
+    """Use the given phones if most utterances have them, and otherwise those of the text."""
+    given = [tuple(phone for phone in u.phones if phone != PAUSE) for u in utterances if u.phones]
+    if 2 * len(given) <= len(utterances):
+        return as_phones(read, _TERMS_FOR_PHONES)
+    tokens = np.array([token for number in range(len(given)) for token in (number, BREAK)], np.int32)
+    return as_phones(Text([Entry(Term(""), phones) for phones in given], tokens), len(tokens))
 
 
 def _general_frequencies(language: str) -> dict[str, float]:

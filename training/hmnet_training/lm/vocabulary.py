@@ -9,6 +9,7 @@ import numpy as np
 from hmnet.arrays import Doubles, Ints, offsets_of
 from hmnet.language.language import Vocabulary
 from hmnet.language.lexicon import MAX_WORD_PHONES, SENTENCE_END, SENTENCE_START, Entry, Lexicon, Term
+from hmnet.language.ngram import NEVER
 from hmnet.writing import Writing, writing_for
 from hmnet_training.jobs import log
 from hmnet_training.lm import kneser_ney, mixing
@@ -16,6 +17,7 @@ from hmnet_training.lm.classes import build_class_ngram
 from hmnet_training.lm.text import BREAK, Text
 
 _LEAST_SHARE = 0.1  # of a term's uses, for a pronunciation to be kept
+_LESSONS_WEIGHT = 0.15
 _TOKENS_PER_UNIT_FREQUENCY = 1e7  # a listed frequency counts as in a text of this size
 
 
@@ -30,20 +32,23 @@ def listed_frequencies(words: Text, frequencies: Sequence[float]) -> dict[Entry,
 def build_words(
     texts: Sequence[Text],
     listed: Mapping[Entry, float],
+    variants: Sequence[Entry],
     dev: Text,
     language: str,
     phone_set: Sequence[str],
     order: int,
     size: int,
     kind: Literal["kneser-ney", "class"] = "kneser-ney",
+    lessons: Text | None = None,
 ) -> Vocabulary:
     """Mix an n-gram of each text, and the `listed` frequencies, with the weights that suit `dev`.
 
     Where the language can spell, words seen only once are spelled instead, which teaches the model to spell new ones.
     The first text, the transcripts, keeps all its words. A class n-gram is made from all the texts as one.
+    `variants` are pronunciations to keep, however rare.
     """
     writing, uses = writing_for(language), Counter[Entry]()
-    for text in texts:
+    for text in [*texts, lessons] if lessons else texts:
         uses.update(text.counts())
     known = {*listed, *texts[0].entries}
     rare = [entry for entry, count in uses.items() if count == 1 and entry not in known and writing.spell(entry.term)]
@@ -51,7 +56,7 @@ def build_words(
         del uses[entry]
         uses.update(writing.spell(entry.term))
     uses.update({entry: round(frequency * _TOKENS_PER_UNIT_FREQUENCY) or 1 for entry, frequency in listed.items()})
-    lexicon = Lexicon.build(usual_pronunciations(uses), phone_set)
+    lexicon = Lexicon.build([*usual_pronunciations(uses), *variants], phone_set)
 
     numbers = {term: number for number, term in enumerate(lexicon.terms())}
     held_out = sentences(dev, numbers, writing)
@@ -63,10 +68,28 @@ def build_words(
     if listed:
         models.append(kneser_ney.estimate(np.empty(0, np.int32), 1, base))
     weights = mixing.best_weights(models, held_out) if len(held_out) else np.full(len(models), 1 / len(models))
+    if lessons:  # held-out text cannot weigh them: it lacks what they teach
+        models.append(kneser_ney.estimate(sentences(lessons, numbers, writing), order, base))
+        weights = np.append(weights * (1 - _LESSONS_WEIGHT), _LESSONS_WEIGHT)
     ngram = mixing.prune(mixing.mix(models, weights.tolist(), len(numbers)), size)
     log.info("%d terms, %d n-grams, source weights %s", len(numbers), len(ngram.words), weights.round(2))
     if len(held_out):
         log.info("perplexity on dev: %.1f", mixing.perplexity(ngram, held_out))
+    return Vocabulary(lexicon, ngram)
+
+
+def build_pair_grammar(phones: Text, phone_set: Sequence[str]) -> Vocabulary:
+    """The report's phonotactics: the pairs of the text are equally likely, and no others are possible."""
+    lexicon = Lexicon.build(phones.entries, phone_set)
+    tokens = sentences(phones, {term: number for number, term in enumerate(lexicon.terms())}, Writing())
+    pairs = np.unique(np.stack([tokens[:-1], tokens[1:]], axis=1)[tokens[:-1] != SENTENCE_END], axis=0)
+    every, never = np.arange(lexicon.term_count), np.full(lexicon.term_count, NEVER / 2)
+    ngram = kneser_ney.join_orders(
+        [np.append(-1, 0 * every), 1 + pairs[:, 0]],
+        [np.append(0, every), pairs[:, 1]],
+        [np.append(0, never), np.log(np.bincount(pairs[:, 0])[pairs[:, 0]])],
+        [np.zeros(1 + len(every) + len(pairs))],
+    )
     return Vocabulary(lexicon, ngram)
 
 

@@ -1,6 +1,7 @@
 """From a batch of clean audio to log-mel features of the same speech in other rooms, noises, channels and voices."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from hmnet.arrays import Floats
 from hmnet_training.neural.rows import ROW_SAMPLES
 
 _WARPS = np.linspace(0.88, 1.16, 15)  # mostly upwards: the corpora are short of women
+_UNWARPED = int(np.abs(_WARPS - 1).argmin())
 
 
 class Augmenter:
@@ -24,7 +26,8 @@ class Augmenter:
         self._seconds = torch.arange(ROW_SAMPLES, device=device) / LOG_MEL.sample_rate
         self._rows = 0
 
-    def __call__(self, pcm: Tensor) -> Tensor:
+    def __call__(self, pcm: Tensor) -> tuple[Tensor, Callable[[], Tensor]]:
+        """Return the features, and a way to get those of the same voices without the room, noise and channel."""
         self._rows = len(pcm)
         spectrum = fft.rfft(pcm.float())[:, : len(self._hertz)]  # cutting or padding it resamples
         spectrum = functional.pad(spectrum, (0, len(self._hertz) - spectrum.shape[1]))
@@ -33,16 +36,18 @@ class Augmenter:
         audio = speech + noisy * _decibels(-self._uniform(3, 30)) * self._background(speech)
         audio = self._channel(_unit_peak(audio))
         audio = (audio * _decibels(self._uniform(-36, 3))).clamp(-1, 1)
-        return self._mask(self.log_mel(torch.round(audio * 32768) / 32768, warped=True))
+        warps = torch.randint(len(_WARPS), (self._rows,), device=self._device)
 
-    def log_mel(self, audio: Tensor, *, warped: bool) -> Tensor:
+        def clean() -> Tensor:
+            return self.log_mel(_unit_peak(fft.irfft(spectrum)) / 2 + 1e-4 * torch.randn_like(audio), warps)
+
+        return self._mask(self.log_mel(torch.round(audio * 32768) / 32768, warps)), clean
+
+    def log_mel(self, audio: Tensor, warps: Tensor | int = _UNWARPED) -> Tensor:
         """The engine's front-end and scaling, on many rows at once."""
         margin = (LOG_MEL.window - LOG_MEL.shift) // 2
         frames = functional.pad(audio, (margin, margin), "replicate").unfold(1, LOG_MEL.window, LOG_MEL.shift)
         power = fft.rfft((frames - frames.mean(dim=2, keepdim=True)) * self._taper).abs().square()
-        warps = (
-            torch.randint(len(_WARPS), (len(audio),), device=self._device) if warped else np.abs(_WARPS - 1).argmin()
-        )
         return torch.log10(power @ self._bands[warps] + LOG_MEL.floor) / 4 + 1
 
     def _uniform(self, low: float, high: float, columns: int = 1) -> Tensor:
@@ -65,15 +70,24 @@ class Augmenter:
         return _decibels(gains * self._chance(0.7))
 
     def _background(self, speech: Tensor) -> Tensor:
-        """Return recorded noise, coloured noise, hum or babble, of unit power."""
+        """Return recorded noise, coloured noise, hum, whistles or babble, of unit power; some swells and fades."""
         starts = torch.randint(len(self._noise) - ROW_SAMPLES, (self._rows,), device=self._device)
         recorded = fft.irfft(fft.rfft(self._noise.unfold(0, ROW_SAMPLES, 1)[starts]) * self._microphone() ** 2)
-        coloured = fft.irfft(fft.rfft(torch.randn_like(speech)) * (self._hertz + 30) ** self._uniform(-1.1, 0.2))
+        tilt = (self._hertz + 30) ** self._uniform(-1.1, 0.2)
+        coloured = fft.irfft(fft.rfft(torch.randn_like(speech)) * tilt * self._microphone() ** 2)
         hum = torch.tanh(self._uniform(0.1, 30) * torch.sin(2 * math.pi * self._uniform(6.5, 21) ** 2 * self._seconds))
         babble = sum(speech.roll((shift, 20_011 * shift), (0, 1)) for shift in range(1, 7)) * torch.ones_like(speech)
-        kind = self._uniform(0, 1)
-        others = torch.where(kind < 0.78, coloured, torch.where(kind < 0.86, hum, babble))
-        return _unit_power(torch.where(kind < 0.48, recorded, others))
+        pitch = self._uniform(25, 75) ** 2 * (1 + self._uniform(0, 0.3) * self._drift(100))
+        whistles = torch.sin(2 * math.pi * (pitch.double().cumsum(1) / LOG_MEL.sample_rate).frac().float())
+        kind, noise = self._uniform(0, 1), recorded
+        for least, other in ((0.42, coloured), (0.74, hum), (0.81, whistles), (0.88, babble)):
+            noise = torch.where(kind > least, other, noise)
+        swell = _decibels((self._drift(15) + self._drift(80)) * self._uniform(-15, 15).clamp(min=0))
+        return _unit_power(noise * swell)
+
+    def _drift(self, turns: int) -> Tensor:
+        """Return a line through so many random points between -1 and 1."""
+        return functional.interpolate(self._uniform(-1, 1, turns)[:, None], ROW_SAMPLES, mode="linear")[:, 0]
 
     def _channel(self, audio: Tensor) -> Tensor:
         """Pass some rows through a mu-law telephone line, and cut the top off others as codecs do."""

@@ -8,6 +8,10 @@ from hmnet.acoustic.network_shape import HEAD_KERNELS, LOG_MEL, MEL_HISTORY, STR
 from hmnet.arrays import Arrays
 
 
+def fast_arithmetic(device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda")
+
+
 def _unfold(x: Tensor, kernel: int, stride: int = 1) -> Tensor:
     return x.unfold(1, kernel, stride).transpose(2, 3).flatten(2)
 
@@ -68,12 +72,8 @@ class Network(nn.Module):
         logits: Tensor = self.output(x)
         return logits[:, self.shape.delay :]
 
-    def parts(self) -> tuple[list[nn.Parameter], list[nn.Parameter]]:
-        """Return the parameters of the encoder, and those of the head."""
-        encoder = [value for part in (self.conv1, self.conv2, self.layers) for value in part.parameters()]
-        return encoder, [
-            value for part in (self.tap_norms, self.merge, self.head, self.output) for value in part.parameters()
-        ]
+    def encoder_parameters(self) -> list[nn.Parameter]:
+        return [value for part in (self.conv1, self.conv2, self.layers) for value in part.parameters()]
 
     def load_arrays(self, weights: Arrays) -> None:
         """Take whichever weights are given, with matrices shaped (inputs, outputs)."""

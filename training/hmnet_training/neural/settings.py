@@ -1,8 +1,9 @@
 """The `[network]` part of a recipe."""
 
 from pathlib import Path
+from typing import Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from hmnet.acoustic.network_shape import NetworkShape
 from hmnet.model.card import Strict
@@ -11,11 +12,14 @@ from hmnet.model.card import Strict
 class NetworkSettings(Strict):
     shape: NetworkShape = NetworkShape()
     encoder: str = "openai/whisper-base"  # where the weights start from; if empty, they are random
-    frozen: float = Field(
-        0, ge=0
-    )  # keep the encoder as it is, and cache its output for this many passes over the speech
+    # Keep the encoder as it is. A CPU caches its output for this many passes over the speech; a GPU needs no cache.
+    frozen: float = Field(0, ge=0)
     fixed_layers: int = Field(0, ge=0)  # the lowest layers are not trained, which saves two thirds of their time
+    teacher: str = ""  # a published network whose outputs for the clean speech are learnt too
+    unlabelled: tuple[Path, ...] = ()  # more speech for the teacher to label, in any language
+    unlabelled_share: float = Field(0.3, ge=0, lt=1)
     epochs: float = Field(10, gt=0)
+    least_steps: int = Field(0, ge=0)  # with little speech, there are more epochs
     batch_seconds: float = Field(60, gt=0)
     encoder_rate: float = Field(1e-4, ge=0)
     head_rate: float = Field(1e-3, gt=0)
@@ -25,3 +29,11 @@ class NetworkSettings(Strict):
     noises: tuple[Path, ...] = ()
     prior_weight: float = Field(0.5, ge=0, le=1)  # scores are posteriors over priors to this power
     speaker_minutes: float = Field(15, gt=0)  # a speaker's share grows as a square root beyond this
+
+    @model_validator(mode="after")
+    def _is_possible(self) -> Self:
+        if self.frozen and (self.teacher or not self.encoder):
+            raise ValueError("a frozen network needs an encoder, and takes no teacher")
+        if self.unlabelled and not self.teacher:
+            raise ValueError("unlabelled speech needs a teacher")
+        return self

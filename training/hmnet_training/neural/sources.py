@@ -1,10 +1,11 @@
 """Where each training step gets its encoded rows: from the encoder in training, or from a frozen one's cache."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -13,15 +14,20 @@ from torch import Tensor
 from hmnet.acoustic.network import NetworkScorer
 from hmnet.acoustic.network_shape import LOG_MEL
 from hmnet.acoustic.network_weights import compress
-from hmnet.arrays import Arrays
 from hmnet_training.jobs import log, restore, save
 from hmnet_training.neural.augmentation import Augmenter
-from hmnet_training.neural.network import Network
+from hmnet_training.neural.network import Network, fast_arithmetic
 from hmnet_training.neural.rows import ROW_SAMPLES, Batch, Labels, Speech, draw_batch
 from hmnet_training.neural.settings import NetworkSettings
+from hmnet_training.neural.weights import Weights
 
-Encoded = Iterator[tuple[Tensor, list[Labels]]]
 _ROWS_ENCODED_AT_ONCE = 4  # babble is made from a batch's other rows
+
+
+class Encoded(NamedTuple):
+    rows: Tensor
+    labels: list[Labels]
+    clean_mel: Callable[[], Tensor] | None = None  # for a teacher; the cache has none
 
 
 @dataclass(frozen=True)
@@ -39,26 +45,29 @@ class Sources:
     def rows_in(self, epochs: float) -> int:
         return math.ceil(epochs * len(self.speech.pcm) / ROW_SAMPLES)
 
-    def live(self, network: Network, steps: range) -> Encoded:
+    def live(self, network: Network, steps: range) -> Iterator[Encoded]:
         """Rows start at any position and at any point of a chunk, as the middle of a stream does."""
         for step, batch in zip(steps, self._batches(steps), strict=True):
-            mel = self.augment(torch.from_numpy(batch.pcm).to(self.device))
+            mel, clean_mel = self.augment(torch.from_numpy(batch.pcm).to(self.device))
             starts = torch.randint(len(network.positions), (self.rows,), device=self.device)
-            with torch.autocast(self.device.type, torch.bfloat16, enabled=self.device.type == "cuda"):
+            with fast_arithmetic(self.device):
                 encoded = network.encode(
                     mel, starts * (torch.rand(self.rows, device=self.device) < 0.5), step * 37 * (step % 2)
                 )
-            yield encoded.float(), batch.labels
+            yield Encoded(encoded.float(), batch.labels, clean_mel)
 
-    def cached(self, pretrained: Arrays, folder: Path, steps: range) -> Encoded:
+    def cached(self, pretrained: Weights, folder: Path, steps: range) -> Iterator[Encoded]:
         """The engine's own quantised encoder fills the cache, so the head learns from what it will be given."""
-        encoder = NetworkScorer(self.settings.shape.model_copy(update={"delay": 0}), compress(pretrained))
+        encoder_weights = {
+            name: array for name, array in pretrained.arrays.items() if name.startswith(("conv", "layers"))
+        }
+        encoder = NetworkScorer(pretrained.shape.model_copy(update={"delay": 0}), compress(encoder_weights))
         paths = [folder / f"row-{number}" for number in range(self.rows_in(self.settings.frozen))]
 
         def encode(first: int) -> None:
             if not all(path.exists() for path in paths[first : first + _ROWS_ENCODED_AT_ONCE]):
                 batch = self._draw(first, _ROWS_ENCODED_AT_ONCE)
-                mels = self.augment(torch.from_numpy(batch.pcm).to(self.device)).cpu().numpy()
+                mels = self.augment(torch.from_numpy(batch.pcm))[0].numpy()
                 for path, mel, labels in zip(paths[first:], mels, batch.labels, strict=False):
                     save((encoder.start().run(mel, last=True).astype(np.float16), labels), path)
             if first % 100 == 0:
@@ -72,7 +81,7 @@ class Sources:
         )
         for step in steps:
             encoded, labels = zip(*(restore(paths[row]) for row in order[step * self.rows :][: self.rows]), strict=True)
-            yield torch.from_numpy(np.stack(encoded)).to(self.device).float(), list(labels)
+            yield Encoded(torch.from_numpy(np.stack(encoded)).float(), list(labels))
 
     def _draw(self, seed: int, rows: int) -> Batch:
         return draw_batch(self.speech, rows, np.random.default_rng(seed))

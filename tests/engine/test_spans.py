@@ -1,0 +1,52 @@
+from concurrent.futures import Future
+
+import numpy as np
+import pytest
+
+from hmnet.audio.files import Recording
+from hmnet.options import Options
+from hmnet.segmenter import Segmenter
+from synthetic import HOTEL, RATE, THANKS, WEATHER, talk
+
+
+class Pool:
+    """Runs a helper before it returns, or never."""
+
+    def __init__(self, works):
+        self.works = works
+
+    def submit(self, work):
+        if self.works:
+            work()
+        return Future()
+
+
+@pytest.fixture(scope="module")
+def speech():
+    samples = np.concatenate(
+        [talk(HOTEL, THANKS, pause=pause) for pause in (1.1, 0.2, 6.3, 1.4)] + [talk(WEATHER)] * 13
+    )
+    return (samples / 32768 + np.random.default_rng(0).normal(0, 1e-3, len(samples))).astype(np.float32)
+
+
+@pytest.fixture(autouse=True)
+def _short_spans(monkeypatch):
+    for name, seconds in {"_OPENING": 2, "_SHORTEST_SPAN": 1, "_SPAN": 19, "_SPAN_PER_LEAD_IN": 2.3}.items():
+        monkeypatch.setattr(f"hmnet.spans.{name}", seconds)
+
+
+def test_helpers_change_nothing_and_their_work_is_used(recognizer, speech, monkeypatch):
+    options, heard, hear = Options(lattice=True), [], Segmenter.hear
+    alone = recognizer.recognize(speech, sample_rate=RATE, jobs=1, lattice=True)
+    monkeypatch.setattr(Segmenter, "hear", lambda self, *block: heard.append(self) or hear(self, *block))
+    slices = recognizer.events(Recording(RATE, iter([speech])), options, 2, Pool(works=True))
+    assert recognizer.result([event for events in slices for event in events], options) == alone
+    assert len(set(heard)) > 1
+    assert len(heard) < 1.35 * len(speech) / 160 / recognizer.model.scorer.block
+
+
+def test_helpers_that_never_start_or_that_race_change_nothing(gaussian, speech):
+    alone = gaussian.recognize(speech, sample_rate=RATE, jobs=1)
+    slices = gaussian.events(Recording(RATE, iter([speech])), Options(), 3, Pool(works=False))
+    assert gaussian.result([event for events in slices for event in events], Options()) == alone
+    assert gaussian.recognize(speech, sample_rate=RATE, jobs=4) == alone

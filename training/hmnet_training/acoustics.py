@@ -1,0 +1,17 @@
+"""What training gives, whatever the kind of scorer."""
+
+from typing import NamedTuple
+
+from hmnet.acoustic.topology import HMnet
+from hmnet.arrays import Arrays
+from hmnet.frontend.pipeline import FrontEnd
+from hmnet.model.card import ScorerCard
+
+
+class Acoustics(NamedTuple):
+    front_end: FrontEnd
+    hmnet: HMnet
+    scorer: ScorerCard
+    arrays: Arrays  # the scorer's
+    voices: tuple[str, ...] = ("pooled",)
+    stride: int = 1

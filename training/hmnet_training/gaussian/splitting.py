@@ -1,0 +1,54 @@
+"""Growing mixtures by splitting Gaussians: evenly, as HTK does, or until all are equally wide (Kosaka, 1992)."""
+
+import heapq
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from hmnet.acoustic.gaussian import Mixtures
+from hmnet.arrays import Doubles, Records, offsets_of
+from hmnet_training.gaussian.estimation import baum_welch, gather
+from hmnet_training.gaussian.features import Shard
+from hmnet_training.gaussian.model import GaussianModel
+
+LADDER = (2, 4, 6, 8, 12, 16, 24, 32, 48, 64)  # Gaussians per state at each stage
+_PASSES = 3
+_NUDGE = 0.2  # deviations
+_LEAST_FRAMES = 20  # for each Gaussian of a state
+_NARROWING = 0.1  # of the mean log variance, that doubling a mixture is expected to bring
+
+
+def split_mixtures(
+    shards: Sequence[Shard], model: GaussianModel, mixtures: float, by_variance: bool, smoothing: float
+) -> GaussianModel:
+    """Go up one stage, to at most twice as many Gaussians."""
+    own = model.mixtures
+    sizes, frames = np.diff(own.offsets), np.add.reduceat(gather(shards, model).moments[0, :, -1], own.offsets[:-1])
+    most = np.clip(frames // _LEAST_FRAMES, sizes, 2 * sizes).astype(int)
+    if by_variance:
+        widths = np.add.reduceat(own.weights * np.log(own.variances).mean(axis=1), own.offsets[:-1])
+        wanted = _widest_first(sizes, most, widths, round(mixtures * len(sizes)))
+    else:
+        wanted = np.clip(round(mixtures), sizes, most)
+    return baum_welch(shards, replace(model, mixtures=_split_heaviest(own, wanted - sizes)), _PASSES, smoothing)
+
+
+def _widest_first(sizes: Records, most: Records, widths: Doubles, total: int) -> Records:
+    wanted, queue = sizes.copy(), sorted((-widths[state], state) for state in np.flatnonzero(most > sizes))
+    while queue and wanted.sum() < total:
+        _, state = heapq.heappop(queue)
+        wanted[state] += 1
+        if wanted[state] < most[state]:
+            heapq.heappush(queue, (_NARROWING * np.log2(wanted[state] / sizes[state]) - widths[state], state))
+    return wanted
+
+
+def _split_heaviest(mixtures: Mixtures, added: Records) -> Mixtures:
+    order = np.lexsort((-mixtures.weights, mixtures.states))
+    copies = 1 + (np.arange(len(order)) - mixtures.offsets[mixtures.states] < added[mixtures.states])
+    rows, halved = np.repeat(order, copies), np.repeat(copies == 2, copies)
+    signs = halved * np.where(np.diff(rows, prepend=-1) == 0, 1, -1)
+    means = mixtures.means[rows] + (_NUDGE * signs[:, None] * np.sqrt(mixtures.variances[rows])).astype(np.float32)
+    weights = (mixtures.weights[rows] / (1 + halved)).astype(np.float32)
+    return Mixtures(offsets_of(np.diff(mixtures.offsets) + added), weights, means, mixtures.variances[rows])

@@ -1,0 +1,43 @@
+"""The weights that training starts from, or learns from."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from hmnet.acoustic.network_shape import NetworkShape
+from hmnet.acoustic.network_weights import read_whisper
+from hmnet.arrays import Arrays
+from hmnet.errors import InputError
+from hmnet.model.card import Network
+from hmnet.model.loading import read_arrays, read_card
+from hmnet.model.pretrained import find_encoder, whole_weights
+
+
+class Weights(NamedTuple):
+    shape: NetworkShape
+    arrays: Arrays
+
+
+def whisper_weights(repository: str, shape: NetworkShape) -> Weights:
+    if not repository:
+        return Weights(shape, {})
+    return Weights(shape, read_whisper(find_encoder(repository, download=True, wanted_by="this recipe"), shape.layers))
+
+
+def published_weights(folder: Path, phones: tuple[str, ...]) -> Weights:
+    """Return a model's network; without its output layer, if it has other phones."""
+    card = read_card(folder)
+    if not isinstance(card.scorer, Network):
+        raise InputError(f"{card.name} is not a network, so a network cannot learn from it")
+    stored = whole_weights(card.name, card.scorer, read_arrays(folder, "acoustic", card.files["acoustic"]), True)
+    kept = {name: array for name, array in stored.items() if card.phones == phones or not name.startswith("output")}
+    return Weights(card.scorer.shape, decompress(kept))
+
+
+def decompress(stored: Arrays) -> Arrays:
+    return {
+        name: array.astype(np.float32) * stored.get(name.replace("weight", "scale") if array.ndim == 2 else "", 1)
+        for name, array in stored.items()
+        if name.endswith(("weight", "bias"))
+    }
