@@ -20,12 +20,11 @@ import pyopenjtalk
 
 import hmnet
 from common import RATE, parser, row, seconds, table
-from hmnet.model.card import Decoding
 from hmnet.writing import kana
 from hmnet_training.corpus.sources import read_source
 from hmnet_training.corpus.utterance import Utterance
 from hmnet_training.evaluation.evaluate import Trial, load_trial
-from hmnet_training.evaluation.tuning import with_decoding
+from hmnet_training.evaluation.tuning import with_search
 from hmnet_training.experiment import train_variant
 from hmnet_training.jobs import Workspace, workers
 from hmnet_training.recipe import Recipe
@@ -101,7 +100,7 @@ def accuracies(recognizer: hmnet.Recognizer, speakers: list[Speaker], grammar: s
         search = model.card.units["words"].search.model_copy(
             update={"grammar_duration_weight": weight, "lattice_beam": 25}
         )
-        own = hmnet.Recognizer(with_decoding(model, "words", Decoding(search=search)))
+        own = hmnet.Recognizer(with_search(model, "words", search))
         ranks, started = [], time.process_time()
         for speaker, profile in zip(speakers, profiles, strict=True):
             # One stream for each speaker, because a phrase is too short to give the running mean.

@@ -11,8 +11,8 @@ import soxr
 import hmnet
 from common import JAPANESE, RATE, parser, row, table, trials
 from hmnet_training.corpus.noise import add_noise
+from hmnet_training.evaluation.calibration import words_right
 from hmnet_training.evaluation.evaluate import Evaluation, Trial, evaluate
-from hmnet_training.evaluation.tuning import words_right
 from hmnet_training.neural.pipeline import read_noises
 
 UNHEARD_NOISES = ("summer-night", "wind")  # the recipes train on the others

@@ -19,7 +19,7 @@ def copy(tmp_path):
 def test_bundled_models_share_one_vocabulary(gaussian, neural):
     assert gaussian.model.vocabularies["words"] is neural.model.vocabularies["words"]
     assert gaussian.model.vocabularies["words"].lexicon.term_count >= 30_000
-    assert read_card(BUNDLED / "ja-large").files["words"] == gaussian.model.card.files["words"]
+    assert read_card(BUNDLED / "ja-large").files["phones"] == gaussian.model.card.files["phones"]
 
 
 def test_a_model_loads_by_name_or_by_folder(copy):

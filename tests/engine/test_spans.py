@@ -10,14 +10,16 @@ from synthetic import HOTEL, RATE, THANKS, WEATHER, talk
 
 
 class Pool:
-    """Runs a helper before it returns, or never."""
+    """Runs a helper before it returns, or never. What the helper adds to the log is taken out."""
 
-    def __init__(self, works):
-        self.works = works
+    def __init__(self, works, log=()):
+        self.works, self.log = works, log
 
     def submit(self, work):
         if self.works:
+            logged = len(self.log)
             work()
+            del self.log[logged:]
         return Future()
 
 
@@ -39,10 +41,9 @@ def test_helpers_change_nothing_and_their_work_is_used(recognizer, speech, monke
     options, heard, hear = Options(lattice=True), [], Segmenter.hear
     alone = recognizer.recognize(speech, sample_rate=RATE, jobs=1, lattice=True)
     monkeypatch.setattr(Segmenter, "hear", lambda self, *block: heard.append(self) or hear(self, *block))
-    slices = recognizer.events(Recording(RATE, iter([speech])), options, 2, Pool(works=True))
+    slices = recognizer.events(Recording(RATE, iter([speech])), options, 2, Pool(works=True, log=heard))
     assert recognizer.result([event for events in slices for event in events], options) == alone
-    assert len(set(heard)) > 1
-    assert len(heard) < 1.35 * len(speech) / 160 / recognizer.model.scorer.block
+    assert len(heard) < 0.95 * len(speech) / 160 / recognizer.model.scorer.block
 
 
 def test_helpers_that_never_start_or_that_race_change_nothing(gaussian, speech):

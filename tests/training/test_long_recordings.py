@@ -8,8 +8,8 @@ from hmnet.model.store import BUNDLED
 from hmnet_training.corpus.pronouncer import Pronouncer
 from hmnet_training.corpus.sources import read_source
 from hmnet_training.cutting import cut_long
-from hmnet_training.gaussian.first_labels import Published
 from hmnet_training.jobs import Workspace, workers
+from hmnet_training.publishing import Published
 from serving import HMNET
 from synthetic import RATE, encode, say, talk
 

@@ -99,7 +99,7 @@ def test_a_network_trains_publishes_and_recognises(make):
 def test_a_student_learns_from_its_teachers_labels(make, corpus, monkeypatch):
     make("net")
     monkeypatch.setattr("hmnet_training.neural.fitting._TEACHER_SHARE", 1)
-    lesson = {"teacher": "net", "unlabelled": [corpus / "train.tsv"], "unlabelled_share": 0.9, "epochs": 25}
+    lesson = {"teacher": "net", "unlabelled": [corpus / "train.tsv"], "unlabelled_share": 0.9, "epochs": 12}
     assert "予約" in hears(make("student", tuned=False, network=lesson))
 
 

@@ -50,12 +50,10 @@ def test_an_atreus_model_trains_is_served_and_adapts(name, corpus, work, server)
         pytest.importorskip("torch")
         changes = {"hybrid": {"practice": {"epochs": 12, "rate": 0.01}}}
     recognizer = train_small(f"atreus/{name}", corpus, work, server.models, **changes)
-    served = httpx.post(
-        f"{server.url}/v1/recognize?model={recognizer.name}", content=encode(say(SENTENCE)), timeout=120
-    )
+    audio = (corpus / "21.wav").read_bytes()
+    served = httpx.post(f"{server.url}/v1/recognize?model={recognizer.name}", content=audio, timeout=120)
     assert plain(served.json()["text"]) == SENTENCE
-    profile = recognizer.adapt([(say(SENTENCE), None)], sample_rate=RATE)
-    assert plain(recognizer.recognize(say(SENTENCE), sample_rate=RATE, profile=profile).text) == SENTENCE
+    assert plain(recognizer.recognize(audio, profile=recognizer.adapt([(audio, None)])).text) == SENTENCE
 
 
 def test_icsis_streams_recurrent_net_and_sexes_work_together(corpus, work, tmp_path):

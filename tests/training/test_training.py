@@ -95,8 +95,8 @@ def test_a_changed_setting_repeats_only_what_depends_on_it(corpus, trained, tmp_
     before = set((trained / "work" / "steps").iterdir())
     train(changed, corpus, trained / "work", tmp_path, jobs=1)
     assert sorted(path.name.split("-")[0] for path in set((trained / "work" / "steps").iterdir()) - before) == [
+        "fit_rejection",
         "fit_voice_sets",
-        "tune_and_measure",
     ]
 
 

@@ -17,10 +17,10 @@ from hmnet_training.corpus.pronouncer import Pronouncer, Words
 from hmnet_training.corpus.shards import SAMPLE_RATE, prepare_corpus, read_samples
 from hmnet_training.corpus.utterance import Utterance
 from hmnet_training.gaussian.bootstrap import find_pauses, opening_of
-from hmnet_training.gaussian.first_labels import Published
 from hmnet_training.gaussian.pipeline import train_gaussians
 from hmnet_training.gaussian.settings import GaussianSettings, Topology
 from hmnet_training.jobs import Workspace, each
+from hmnet_training.publishing import Published
 
 _LONGEST = 500  # phones, or letters: about 40 s
 _ENOUGH_SHORT, _MOST_SHORT = 100, 600  # recordings from which to train a model that can cut the others

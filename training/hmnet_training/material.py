@@ -19,8 +19,8 @@ from hmnet_training.corpus.shards import check
 from hmnet_training.corpus.sources import scan_source
 from hmnet_training.corpus.utterance import Utterance, report
 from hmnet_training.cutting import cut_long, is_long
-from hmnet_training.gaussian.first_labels import Published
 from hmnet_training.jobs import Workspace
+from hmnet_training.publishing import Published
 from hmnet_training.recipe import Recipe, Selection
 
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.06, 150

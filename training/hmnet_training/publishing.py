@@ -3,7 +3,9 @@
 import hashlib
 import os
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
 import safetensors.numpy
@@ -11,7 +13,26 @@ import safetensors.numpy
 from hmnet.arrays import Arrays
 from hmnet.errors import InputError
 from hmnet.model.card import Card, Part
+from hmnet.model.loading import load_model, read_card
+from hmnet.model.model import Model
 from hmnet.model.store import CARD_FILE, SHARED_FOLDER, file_name
+
+
+class Published(NamedTuple):
+    folder: Path
+    version: str  # so that steps are repeated when it is published again
+
+    @classmethod
+    def at(cls, folder: Path) -> Self:
+        return cls(folder.absolute(), read_card(folder).version)
+
+    def load(self) -> Model:
+        return _load(self)
+
+
+@lru_cache(1)
+def _load(model: Published) -> Model:
+    return load_model(model.folder, download=True)
 
 
 def publish(card: Card, parts: Mapping[Part, Arrays], models: Path, *, share_vocabulary: bool = False) -> Path:

@@ -1,6 +1,6 @@
 """Carrying out a recipe, from recordings and text to a published model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib.util import find_spec
@@ -9,31 +9,23 @@ from pathlib import Path
 from hmnet.acoustic.gaussian import GaussianScorer
 from hmnet.arrays import Arrays
 from hmnet.errors import InputError
-from hmnet.language.language import Vocabulary
 from hmnet.model.card import Card, Decoding, Gaussians, Part
-from hmnet.model.loading import acoustic_parts, read_card
-from hmnet.model.model import Model
+from hmnet.model.loading import read_card
 from hmnet.model.store import ALIGNING_MODEL, BUNDLED, Store
-from hmnet.recognizer import Recognizer
 from hmnet.search.settings import SearchSettings
 from hmnet_training.acoustics import Acoustics
 from hmnet_training.cluster import connect
-from hmnet_training.corpus.pronouncer import Pronouncer
 from hmnet_training.corpus.shards import Corpus, prepare_corpus
-from hmnet_training.corpus.utterance import Utterance
-from hmnet_training.evaluation.evaluate import evaluate, load_trial
-from hmnet_training.evaluation.replay import replaying
-from hmnet_training.evaluation.tuning import fit_rejection, tune
+from hmnet_training.evaluation.tuning import fit_rejection, save_trials, tune
 from hmnet_training.families.fuzzy_vq import train_fuzzy_vq
 from hmnet_training.families.hybrid import train_hybrid
 from hmnet_training.gaussian.estimation import fit_durations, heard_triphones
-from hmnet_training.gaussian.first_labels import Published
 from hmnet_training.gaussian.pipeline import Trained, train_gaussians
-from hmnet_training.jobs import Workspace, each, log, workers
+from hmnet_training.jobs import Workspace, log, workers
 from hmnet_training.lm.pipeline import build_vocabularies
 from hmnet_training.material import Material, gather_material
 from hmnet_training.neural.pipeline import train_network
-from hmnet_training.publishing import publish
+from hmnet_training.publishing import Published, publish
 from hmnet_training.recipe import Recipe
 
 _LEAST_SECONDS, _AMPLE_SECONDS = 30, 1800
@@ -64,10 +56,10 @@ def carry_out(recipe: Recipe, corpora: Path, work: Workspace, models: Store) -> 
     if (recipe.network or recipe.hybrid) and find_spec("torch") is None:
         raise InputError("training a network needs torch: in hmnet's folder, pip install '.[neural]'")
     init, teacher, lender = (
-        _published(models.locate(name)) if name else None
+        Published.at(models.locate(name)) if name else None
         for name in (recipe.init, recipe.network and recipe.network.teacher, recipe.words.borrowed)
     )
-    bundled = _published(BUNDLED / ALIGNING_MODEL)
+    bundled = Published.at(BUNDLED / ALIGNING_MODEL)
     cutter = init or (bundled if read_card(bundled.folder).language == recipe.language else None)
     material = gather_material(work, recipe, corpora, cutter)
     corpus = _prepare(work, material, lender or init)
@@ -104,13 +96,8 @@ def carry_out(recipe: Recipe, corpora: Path, work: Workspace, models: Store) -> 
     )
     parts: dict[Part, Arrays] = {"acoustic": _acoustic_arrays(acoustics, trained)}
     parts.update((unit, vocabulary.to_arrays()) for unit, vocabulary in vocabularies.items())
-    dev = material.dev if recipe.tuned else material.dev[:: len(material.dev) // _UNTUNED_DEV + 1]
-    card = work.step(tune_and_measure, card, parts, dev, material.test, material.pronouncer, recipe.tuned)
+    card = _tuned(work, card, parts, material, recipe.tuned)
     return publish(card, parts, models.folder, share_vocabulary=recipe.share_vocabulary)
-
-
-def _published(folder: Path) -> Published:
-    return Published(folder.absolute(), read_card(folder).version)
 
 
 def _prepare(work: Workspace, material: Material, relative: Published | None) -> Corpus:
@@ -136,25 +123,13 @@ def _acoustic_arrays(acoustics: Acoustics, aligner: Trained) -> Arrays:
     return acoustics.front_end.to_arrays() | hmnet.to_arrays() | acoustics.arrays
 
 
-def tune_and_measure(
-    card: Card,
-    parts: dict[Part, Arrays],
-    dev: Sequence[Utterance],
-    test: Sequence[Utterance],
-    pronouncer: Pronouncer,
-    tuned: bool,
-) -> Card:
-    """Work from the arrays as they will be stored, so that the figures are those of the published model."""
-    vocabularies = {unit: Vocabulary.from_arrays(parts[unit], len(card.phones)) for unit in card.units}
-    model = replaying(Model(card, *acoustic_parts(card, parts["acoustic"]), vocabularies))
-    trials = list(each(load_trial, dev))
-    model, errors = tune(model, trials) if tuned else (model, {})
-    accuracy = {f"dev_{unit}_error_percent": percent for unit, percent in errors.items()}
-    if test:
-        accuracy |= {
-            f"test_{unit}_error_percent": evaluate(Recognizer(model), test, unit).errors.percent for unit in errors
-        }
-    accuracy = {name: round(percent, 2) for name, percent in accuracy.items()}
-    for name, percent in accuracy.items():
-        log.info("%s: %s", name.replace("_", " "), percent)
-    return model.card.model_copy(update={"accuracy": accuracy, **fit_rejection(model, trials, pronouncer)})
+def _tuned(work: Workspace, card: Card, parts: dict[Part, Arrays], material: Material, fully: bool) -> Card:
+    """Work on a published draft, so that the figures are those of the arrays as they are stored."""
+    draft = Published.at(publish(card, parts, work.folder_for(card, parts)))
+    dev = material.dev if fully else material.dev[:: len(material.dev) // _UNTUNED_DEV + 1]
+    dev_files = work.step(save_trials, dev, work.folder_for(dev))
+    if fully:
+        card = work.step(
+            tune, draft, card, dev_files, work.step(save_trials, material.test, work.folder_for(material.test))
+        )
+    return work.step(fit_rejection, draft, card, dev_files, material.pronouncer)

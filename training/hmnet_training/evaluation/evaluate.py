@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import joblib
+import numpy as np
 
 from hmnet.arrays import Floats
 from hmnet.custom import reader_for
@@ -72,8 +73,8 @@ class Evaluation:
         )
 
 
-class UnreadableError(InputError):
-    """A transcript with a word whose phones are not known."""
+class UnscorableError(InputError):
+    """There is no reference to score against, as when the phones of a word are not known."""
 
 
 def load_trial(utterance: Utterance) -> Trial:
@@ -92,7 +93,7 @@ def reference_units(utterance: Utterance, unit: Unit, writing: Writing, reader: 
     except InputError:
         read = [()]
     if not all(read):
-        raise UnreadableError(f"{utterance.origin}: there are no phones to score against")
+        raise UnscorableError(f"{utterance.origin}: there are no phones to score against")
     return [phone for phones in (*read, utterance.phones) for phone in phones if phone != PAUSE]
 
 
@@ -122,7 +123,7 @@ def evaluate(
         utterance = in_own_phones(without_markers(utterance), model.card.language)
         try:
             reference = reference_units(utterance, unit, model.writing, reader)
-        except UnreadableError:
+        except UnscorableError:
             return None
         samples, started = trial.samples if isinstance(trial, Trial) else read_samples(trial), time.thread_time()
         result, least = recognizer.recognize(samples, **options), None
@@ -132,10 +133,10 @@ def evaluate(
             least = least_lattice_errors(reference, slf, units_of)
         return Outcome(utterance, result, reference, heard, count_errors(reference, heard), least, seconds)
 
-    recognizer.warm_up()
+    recognizer.recognize(np.zeros(SAMPLE_RATE // 4), **options)  # loading is not timed
     with ThreadPoolExecutor(jobs or joblib.effective_n_jobs(None)) as pool:
         outcomes = [outcome for outcome in pool.map(score, trials) if outcome]
     if not outcomes:
-        raise InputError(f"none of the recordings has {unit} to score against")
+        raise UnscorableError(f"none of the recordings has {unit} to score against")
     scored_by = "phone" if unit == "phones" else "word" if model.writing.separator else "character"
     return Evaluation(outcomes, scored_by, len(trials) - len(outcomes))

@@ -1,124 +1,126 @@
 """Fitting a model's search weights, confidence and misfit limit to held-out speech."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
 
-from hmnet.arrays import Doubles
-from hmnet.custom import reader_for
 from hmnet.errors import InputError
 from hmnet.language.transcript import Transcript
-from hmnet.model.card import Decoding
+from hmnet.model.card import Card, Decoding
 from hmnet.model.model import Model
-from hmnet.options import Options, Unit
+from hmnet.options import Unit
 from hmnet.recognizer import Recognizer
-from hmnet.search.confidence import evidence, misfit
-from hmnet.search.lattice import NO_WORD
+from hmnet.search.confidence import misfit
 from hmnet.search.settings import SearchSettings
-from hmnet.task import Task
-from hmnet.whole import search_whole
+from hmnet.whole import search_transcript
 from hmnet_training.corpus.pronouncer import Pronouncer
 from hmnet_training.corpus.shards import SAMPLE_RATE
-from hmnet_training.evaluation.evaluate import Trial, UnreadableError, evaluate, reference_units
-from hmnet_training.jobs import log
+from hmnet_training.corpus.utterance import Utterance
+from hmnet_training.evaluation.calibration import Examples, examples, fit_confidence
+from hmnet_training.evaluation.evaluate import UnscorableError, evaluate, load_trial
+from hmnet_training.evaluation.replay import replaying
+from hmnet_training.evaluation.scoring import Errors
+from hmnet_training.jobs import each, log, restore, save, total
+from hmnet_training.publishing import Published
 
+_BATCHES = 8
 _MAX_MOVES = 4  # along each setting
 _NOISE_PHONES = 25  # a second of noise costs as much as this many ill-fitting phones, about twice as many as fit in it
 _MISFIT_MARGIN = 1.4  # nats per phone above the ninth decile; the worst tenth may hold sounds that its text lacks
 
 
-def tune(model: Model, dev: Sequence[Trial]) -> tuple[Model, dict[Unit, float]]:
-    """Return the tuned model, and its error for each unit that could be scored."""
-    errors: dict[Unit, float] = {}
-    for unit in model.card.units:
-        try:
-            search, errors[unit] = _best_weights(model, unit, dev)
-        except InputError as error:  # nothing to score this unit against
-            log.info("%s are not tuned: %s", unit, error)
-            continue
-        confidence = _fit_confidence(with_decoding(model, unit, Decoding(search=search)), unit, dev)
-        model = with_decoding(model, unit, Decoding(search=search, confidence=confidence))
-    return model, errors
+def save_trials(utterances: Sequence[Utterance], folder: Path) -> list[Path]:
+    """Decode recordings once, into a few files for the workers to share."""
+    hands = [(utterances[n::_BATCHES], folder / f"{n}.trials") for n in range(min(_BATCHES, len(utterances)))]
+    return list(each(_save_trials, hands))
 
 
-def with_decoding(model: Model, unit: Unit, decoding: Decoding) -> Model:
-    return replace(model, card=model.card.model_copy(update={"units": model.card.units | {unit: decoding}}))
+def tune(draft: Published, card: Card, dev: Sequence[Path], test: Sequence[Path]) -> Card:
+    """Return the card with each unit tuned, if the speech has something to score it against, and with its errors."""
+    units, accuracy = dict(card.units), {}
+    for unit, decoding in card.units.items():
+        if (error := _error(draft, dev, unit, decoding.search)) is not None:
+            search, error = _best_weights(draft, dev, unit, decoding.search, error)
+            confidence = fit_confidence(list(each(_examples, dev, draft, unit, search)))
+            units[unit] = Decoding(search=search, confidence=confidence)
+            for name, percent in (("dev", error), ("test", _error(draft, test, unit, search))):
+                if percent is not None:
+                    accuracy[f"{name}_{unit}_error_percent"] = round(percent, 2)
+                    log.info("%s: %.1f%% error on %s", unit, percent, name)
+    return card.model_copy(update={"units": units, "accuracy": accuracy})
 
 
-def _best_weights(model: Model, unit: Unit, dev: Sequence[Trial]) -> tuple[SearchSettings, float]:
+def fit_rejection(draft: Published, card: Card, dev: Sequence[Path], pronouncer: Pronouncer) -> Card:
+    """Set a misfit limit that nearly every true transcript stays under, and a cost of noise above that of speech."""
+    unit, decoding = next(iter(card.units.items()))
+    misfits = [value for found in each(_misfits, dev, draft, unit, decoding.search, pronouncer) for value in found]
+    if not misfits:
+        return card
+    poor = float(np.percentile(misfits, 90)) + 1e-3
+    return card.model_copy(
+        update={"misfit_limit": round(poor + _MISFIT_MARGIN, 3), "noise_cost": round(_NOISE_PHONES * poor, 3)}
+    )
+
+
+def with_search(model: Model, unit: Unit, search: SearchSettings) -> Model:
+    return replace(
+        model, card=model.card.model_copy(update={"units": model.card.units | {unit: Decoding(search=search)}})
+    )
+
+
+def _best_weights(
+    draft: Published, dev: Sequence[Path], unit: Unit, best: SearchSettings, least: float
+) -> tuple[SearchSettings, float]:
     """Walk along the language weight, then the word cost, while the error falls."""
-
-    def error(settings: SearchSettings) -> float:
-        return evaluate(Recognizer(with_decoding(model, unit, Decoding(search=settings))), dev, unit).errors.percent
-
-    best = model.card.units[unit].search
-    least = error(best)
     for name, size in (("lm_weight", 0.15 * best.lm_weight), ("word_cost", 0.5)):
         for step in (size, -size):
             start = best
             for _ in range(_MAX_MOVES):
                 tried = best.model_copy(update={name: round(getattr(best, name) + step, 3)})
-                if (percent := error(tried)) >= least:
+                if (percent := _error(draft, dev, unit, tried)) is None or percent >= least:
                     break
                 best, least = tried, percent
             if best is not start:
                 break
-    log.info("%s: %.1f%% error on dev, with weight %g and word cost %g", unit, least, best.lm_weight, best.word_cost)
     return best, least
 
 
-def words_right(reference: Sequence[str], words: Sequence[Sequence[str]]) -> list[bool]:
-    """Tell, for each word given as its scoring units, whether all of them match the reference."""
-    hypothesis = [unit for word in words for unit in word]
-    matched = np.zeros(len(hypothesis), bool)
-    for block in Levenshtein.opcodes(reference, hypothesis).as_matching_blocks():
-        matched[block.b : block.b + block.size] = True
-    return [bool(part.all()) for part in np.split(matched, np.cumsum([len(word) for word in words], dtype=int))[:-1]]
+def _error(draft: Published, batches: Sequence[Path], unit: Unit, search: SearchSettings) -> float | None:
+    errors = [found for found in each(_errors, batches, draft, unit, search) if found]
+    return total(errors).percent if errors else None
 
 
-def _fit_confidence(model: Model, unit: Unit, dev: Sequence[Trial]) -> Any:
-    task = Task(model, Options(unit=unit))
-    units_of = model.writing.scoring_units if unit == "words" else str.split
-    rows, right = list[Sequence[float]](), []
-    reader = reader_for(model)
-    for trial in dev:
-        try:
-            reference = reference_units(trial.utterance, unit, model.writing, reader)
-        except UnreadableError:
-            continue
-        lattice = search_whole(task, trial.samples, SAMPLE_RATE)
-        steps = [step for step in lattice.best_path() if step.label != NO_WORD]
-        rows += map(evidence, steps, lattice.word_posteriors(steps))
-        texts = [task.language.entry(step.label).term.text for step in steps]
-        right += words_right(reference, [units_of(text) for text in texts])
-    start = np.array(Decoding().confidence, float)
-    return tuple(_logistic_regression(np.array(rows).reshape(-1, len(start)), np.array(right), start).round(4).tolist())
+@lru_cache(1)
+def _replaying(draft: Published) -> Model:
+    return replaying(draft.load())
 
 
-def _logistic_regression(rows: Doubles, targets: Doubles, prior: Doubles) -> Doubles:
-    """Newton's method, with a unit Gaussian prior so that a small dev set does no harm."""
-    weights = np.zeros_like(prior)
-    for _ in range(25):
-        predicted = 0.5 + 0.5 * np.tanh(rows @ weights / 2)
-        curvature = (rows.T * predicted * (1 - predicted)) @ rows + np.eye(len(prior))
-        weights += np.linalg.solve(curvature, rows.T @ (targets - predicted) + prior - weights)
-    return weights
+def _save_trials(hand: tuple[Sequence[Utterance], Path]) -> Path:
+    return save(list(map(load_trial, hand[0])), hand[1])
 
 
-def fit_rejection(model: Model, dev: Sequence[Trial], pronouncer: Pronouncer) -> dict[str, float]:
-    """Return a misfit limit that nearly every true transcript stays under, and a cost of noise above that of speech."""
-    options, misfits = Options(unit=next(iter(model.card.units))), []
-    for trial in dev:
-        try:
-            transcript = Transcript(pronouncer.words(trial.utterance), model.card.phones)
-        except InputError:  # a word or a phone that training never met
-            continue
-        if (lattice := search_whole(Task(model, options, transcript), trial.samples, SAMPLE_RATE)).complete:
-            misfits.append(misfit(lattice.best_path()))
-    poor = float(np.percentile(misfits, 90)) + 1e-3 if misfits else None
-    return (
-        {"misfit_limit": round(poor + _MISFIT_MARGIN, 3), "noise_cost": round(_NOISE_PHONES * poor, 3)} if poor else {}
-    )
+def _errors(batch: Path, draft: Published, unit: Unit, search: SearchSettings) -> Errors | None:
+    trials = [
+        trial for trial in restore(batch) if trial.utterance.text or (unit == "phones" and trial.utterance.phones)
+    ]
+    with suppress(UnscorableError):
+        return evaluate(Recognizer(with_search(_replaying(draft), unit, search)), trials, unit, jobs=1).errors
+    return None
+
+
+def _examples(batch: Path, draft: Published, unit: Unit, search: SearchSettings) -> Examples:
+    return examples(with_search(_replaying(draft), unit, search), unit, restore(batch))
+
+
+def _misfits(batch: Path, draft: Published, unit: Unit, search: SearchSettings, pronouncer: Pronouncer) -> list[float]:
+    model, misfits = with_search(_replaying(draft), unit, search), []
+    for utterance, samples in restore(batch):
+        with suppress(InputError):  # a word or a phone that training never met
+            transcript = Transcript(pronouncer.words(utterance), model.card.phones)
+            lattice = search_transcript(model, transcript, samples, SAMPLE_RATE)
+            misfits += [misfit(lattice.best_path())] * lattice.complete
+    return misfits

@@ -1,9 +1,7 @@
 """The labels that training starts from: given with the speech, found by another model, or spread evenly."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,28 +9,15 @@ from hmnet.arrays import Floats, Records
 from hmnet.errors import InputError
 from hmnet.frontend.spectra import Analysis
 from hmnet.language.transcript import Transcript
-from hmnet.model.loading import load_model
 from hmnet.model.model import Model
 from hmnet.whole import search_transcript
 from hmnet_training.corpus.shards import SAMPLE_RATE, Clip, Corpus, load_clips
 from hmnet_training.gaussian.alignment import phones_and_frames
 from hmnet_training.gaussian.features import Shard, Take
 from hmnet_training.jobs import each
+from hmnet_training.publishing import Published
 
 Timed = tuple[list[str], Sequence[float]]  # phones, and their boundaries in seconds
-
-
-class Published(NamedTuple):
-    folder: Path
-    version: str  # so that steps are repeated when it is published again
-
-    def load(self) -> Model:
-        return _load(self)
-
-
-@lru_cache(1)
-def _load(model: Published) -> Model:
-    return load_model(model.folder, download=True)
 
 
 def first_labels(corpus: Corpus, shards: Sequence[Shard], analysis: Analysis, seed: Published | None) -> list[Shard]:

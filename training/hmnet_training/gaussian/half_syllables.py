@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hmnet.acoustic.topology import MAX_PATH, HMnet
+from hmnet.acoustic.topology import HMnet
 from hmnet.errors import InputError
 from hmnet_training.gaussian.estimation import fit_transitions
 from hmnet_training.gaussian.features import Shard
@@ -40,9 +40,7 @@ def half_syllable_hmnet(shards: Sequence[Shard], phones: Sequence[str], topology
         for after in [*(np.arange(len(phones)) == c for c in np.flatnonzero(closes)), ~closes]:
             if counts[:, vowel, after].sum() > topology.least_segments:
                 owners[:, vowel, after, 2] = next(parts)
-                owners[vowel, *np.ix_(after & closes, ~is_vowel, np.arange(MAX_PATH) < 3)] = [
-                    next(parts) for _ in range(3)
-                ]
+                owners[vowel, :, :, :3][np.outer(after & closes, ~is_vowel)] = [next(parts) for _ in range(3)]
     table[owners >= 0] = states + np.unique(owners[owners >= 0], return_inverse=True)[1]
     moves = np.tile([70.0, 25.0, 0], (table.max() + 1, 1))
     return HMnet.from_table(table, fit_transitions(moves, np.zeros(len(moves), bool)))

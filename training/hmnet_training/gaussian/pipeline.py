@@ -13,7 +13,7 @@ from hmnet_training.gaussian.alignment import align, align_adapted
 from hmnet_training.gaussian.codebooks import start_mixtures
 from hmnet_training.gaussian.estimation import baum_welch, fit_voice_sets, flat_model, reestimate
 from hmnet_training.gaussian.features import Shard, delta_transform, prepare_features
-from hmnet_training.gaussian.first_labels import Published, first_labels, retimed
+from hmnet_training.gaussian.first_labels import first_labels, retimed
 from hmnet_training.gaussian.half_syllables import half_syllable_hmnet
 from hmnet_training.gaussian.model import GaussianModel
 from hmnet_training.gaussian.settings import GaussianSettings, Topology
@@ -21,6 +21,7 @@ from hmnet_training.gaussian.splitting import LADDER, split_mixtures
 from hmnet_training.gaussian.sss import grow_hmnet, initial_hmnet
 from hmnet_training.gaussian.transforms import estimate_transform
 from hmnet_training.jobs import Workspace, log
+from hmnet_training.publishing import Published
 
 _FIRST_SHARDS = 4  # enough for context-independent models
 _FIRST_MIXTURES = (1, 1, 1, 2, 2, 4, 4, 8)  # in each of their passes

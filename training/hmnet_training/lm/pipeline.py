@@ -14,7 +14,6 @@ from hmnet.options import Unit
 from hmnet.textfile import read_text
 from hmnet_training.corpus.pronouncer import Pronouncer
 from hmnet_training.corpus.utterance import Utterance
-from hmnet_training.gaussian.first_labels import Published
 from hmnet_training.jobs import Workspace
 from hmnet_training.lm.arpa import arpa_words, parse_arpa
 from hmnet_training.lm.domain import mix_domain
@@ -22,6 +21,7 @@ from hmnet_training.lm.lessons import lessons
 from hmnet_training.lm.text import BREAK, Text, read_lines
 from hmnet_training.lm.vocabulary import as_phones, build_pair_grammar, build_words, listed_frequencies
 from hmnet_training.material import Material
+from hmnet_training.publishing import Published
 from hmnet_training.recipe import Recipe
 
 _FOREIGN = re.compile("[ -~]")  # in a list of Japanese words: English, and digits that the list has masked

@@ -18,13 +18,13 @@ from hmnet_training.acoustics import Acoustics
 from hmnet_training.corpus.shards import SAMPLE_RATE, Corpus, read_pcm
 from hmnet_training.corpus.sources import read_source
 from hmnet_training.gaussian.features import Shard
-from hmnet_training.gaussian.first_labels import Published
 from hmnet_training.gaussian.pipeline import Trained
 from hmnet_training.jobs import Workspace, each
 from hmnet_training.neural.settings import NetworkSettings
 from hmnet_training.neural.speech import gather_speech, with_unlabelled
 from hmnet_training.neural.topology import entry_loop_hmnet
 from hmnet_training.neural.weights import Weights, published_weights, whisper_weights
+from hmnet_training.publishing import Published
 
 
 def train_network(

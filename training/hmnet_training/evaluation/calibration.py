@@ -1,0 +1,60 @@
+"""Fitting word confidence to whether held-out words were right."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from hmnet.custom import reader_for
+from hmnet.errors import InputError
+from hmnet.model.card import Decoding
+from hmnet.model.model import Model
+from hmnet.options import Options, Unit
+from hmnet.search.confidence import evidence
+from hmnet.search.lattice import NO_WORD
+from hmnet.task import Task
+from hmnet.whole import search_whole
+from hmnet_training.corpus.shards import SAMPLE_RATE
+from hmnet_training.evaluation.evaluate import Trial, reference_units
+
+
+class Examples(NamedTuple):
+    evidence: list[Sequence[float]]
+    right: list[bool]
+
+
+def examples(model: Model, unit: Unit, trials: Sequence[Trial]) -> Examples:
+    task, reader, found = Task(model, Options(unit=unit)), reader_for(model), Examples([], [])
+    units_of = model.writing.scoring_units if unit == "words" else str.split
+    for utterance, samples in trials:
+        try:
+            reference = reference_units(utterance, unit, model.writing, reader)
+        except InputError:  # nothing to score this unit against
+            continue
+        lattice = search_whole(task, samples, SAMPLE_RATE)
+        steps = [step for step in lattice.best_path() if step.label != NO_WORD]
+        found.evidence.extend(map(evidence, steps, lattice.word_posteriors(steps)))
+        found.right.extend(words_right(reference, [units_of(task.language.entry(s.label).term.text) for s in steps]))
+    return found
+
+
+def words_right(reference: Sequence[str], words: Sequence[Sequence[str]]) -> list[bool]:
+    """Tell, for each word given as its scoring units, whether all of them match the reference."""
+    hypothesis = [unit for word in words for unit in word]
+    matched = np.zeros(len(hypothesis), bool)
+    for block in Levenshtein.opcodes(reference, hypothesis).as_matching_blocks():
+        matched[block.b : block.b + block.size] = True
+    return [bool(part.all()) for part in np.split(matched, np.cumsum([len(word) for word in words], dtype=int))[:-1]]
+
+
+def fit_confidence(batches: Sequence[Examples]) -> Any:
+    """Logistic regression by Newton's method, with a unit Gaussian prior so that a small dev set does no harm."""
+    prior = np.array(Decoding().confidence, float)
+    rows = np.array([row for batch in batches for row in batch.evidence]).reshape(-1, len(prior))
+    targets, weights = np.array([right for batch in batches for right in batch.right]), np.zeros_like(prior)
+    for _ in range(25):
+        predicted = 0.5 + 0.5 * np.tanh(rows @ weights / 2)
+        curvature = (rows.T * predicted * (1 - predicted)) @ rows + np.eye(len(prior))
+        weights += np.linalg.solve(curvature, rows.T @ (targets - predicted) + prior - weights)
+    return tuple(weights.round(4).tolist())
