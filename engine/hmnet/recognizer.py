@@ -19,7 +19,7 @@ from hmnet.model.loading import load_model
 from hmnet.model.model import Model
 from hmnet.model.store import Store, default_model
 from hmnet.options import Method, Options, TextType
-from hmnet.results import Done, Event, Final, Result, Segment
+from hmnet.results import Done, Event, Final, Result
 from hmnet.spans import Spans
 from hmnet.stream import Stream
 from hmnet.task import Task
@@ -117,10 +117,8 @@ class Recognizer:
         yield from Spans(Task(self.model, options), recording, jobs, pool).events()
 
     def result(self, events: list[Event], options: Options) -> Result:
-        """Gather the finals of a stream."""
-        segments = [event.segment for event in events if isinstance(event, Final) and is_heard(event.segment)]
-        for number, segment in enumerate(segments):
-            segment.id = number
+        """Gather what `events` yielded."""
+        segments = [event.segment for event in events if isinstance(event, Final)]
         duration = max(event.duration for event in events if isinstance(event, Done))
         return replace(self.outline([segment.text for segment in segments], duration, options), segments=segments)
 
@@ -128,11 +126,6 @@ class Recognizer:
         """Return a result that lacks its segments, given their texts."""
         separator = self.model.writing.separator if options.unit == "words" else " "
         return Result(separator.join(filter(None, texts)), duration, self.name, self.version, [])
-
-
-def is_heard(segment: Segment) -> bool:
-    """Tell a real segment from one that only withdraws a partial result."""
-    return bool(segment.words) or segment.rejected
 
 
 @contextmanager

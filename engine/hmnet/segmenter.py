@@ -79,7 +79,8 @@ class Segmenter:
         events: list[Event] = []
         if frames := self.task.decoder.frame:
             segment = self.task.segment(self._segment_id, self.task.decoder.finish(), self._clock)
-            if segment.words or segment.rejected or self._announced:
+            withdraws = self._announced and self._partials  # a partial must have its final, even an empty one
+            if segment.words or segment.rejected or withdraws:
                 events.append(Final(segment))
                 self._segment_id += 1
                 if self._sequel:

@@ -82,10 +82,8 @@ class Spans:
     def _finals(self) -> Iterator[list[Event]]:
         scorer, alone = self._task.scorer, self._task.scorer.memory is None or self._jobs == 1
         per_second, memory = self._task.model.frame_rate * scorer.stride / scorer.block, scorer.memory or 0
-        shortest, longest = (
-            _SHORTEST_SPAN * per_second + 2 * memory,
-            max(_SPAN * per_second, _SPAN_PER_LEAD_IN * memory),
-        )
+        shortest = _SHORTEST_SPAN * per_second + 2 * memory
+        longest = max(_SPAN * per_second, _SPAN_PER_LEAD_IN * memory)
         done = round(_OPENING * per_second) + 1
         yield from map(self._hear, islice(self._blocks, None if alone else done))
         while ahead := list(islice(self._blocks, 1)):
@@ -113,7 +111,9 @@ class Spans:
     def _join(self, span: list[Block], head: _Head) -> Iterator[list[Event]]:
         for number, block in enumerate(span):
             yield self._hear(block)
-            if number < len(head.found) and head.found[number][0] == self._true.first_frame:
+            if number >= len(head.found):
+                head.stop()  # it has been overtaken
+            elif head.found[number][0] == self._true.first_frame:
                 head.stop()
                 if head.segmenter:
                     self._true = head.segmenter

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import partial
 from tempfile import SpooledTemporaryFile
 
@@ -10,7 +9,7 @@ from starlette.responses import Response, StreamingResponse
 
 from hmnet.formats import to_json
 from hmnet.options import Options
-from hmnet.recognizer import Recognizer, is_heard
+from hmnet.recognizer import Recognizer
 from hmnet.results import Done, Event, Final
 
 _IN_MEMORY = 1 << 20
@@ -22,8 +21,8 @@ async def json_result(slices: AsyncIterator[list[Event]], recognizer: Recognizer
         texts, duration = list[str](), 0.0
         async for events in slices:
             for event in events:
-                if isinstance(event, Final) and is_heard(event.segment):
-                    spool.write(b"," * bool(texts) + to_json(replace(event.segment, id=len(texts))).encode())
+                if isinstance(event, Final):
+                    spool.write(b"," * bool(texts) + to_json(event.segment).encode())
                     texts.append(event.segment.text)
                 elif isinstance(event, Done):
                     duration = event.duration

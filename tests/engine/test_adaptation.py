@@ -59,3 +59,8 @@ def test_a_damaged_profile_is_refused(gaussian, profile):
 def test_speech_that_matches_no_text_makes_no_profile(gaussian):
     with pytest.raises(InputError, match="no speech"):
         gaussian.adapt([(say(HOTEL), "スキーに行く準備をしています")], sample_rate=RATE)
+
+
+def test_a_grammar_works_where_only_one_voice_set_is_scored(gaussian, profile):
+    for options in ({"profile": profile}, {"effort": "fastest"}):
+        assert gaussian.recognize(say(THANKS), sample_rate=RATE, grammar=[HOTEL, THANKS], **options).text == THANKS

@@ -1,6 +1,7 @@
 import pytest
 
 from hmnet import InputError
+from hmnet.language.lexicon import parse_dictionary
 from hmnet_training.corpus.pronouncer import Pronouncer
 from hmnet_training.corpus.sources import read_source
 from hmnet_training.corpus.utterance import Utterance
@@ -41,3 +42,8 @@ def test_given_phones_may_pause_where_the_texts_words_end(hotel_wav):
     phones = ("n", "i", "q", "p", "o", "ng", "n", "o", "u", "m", "i")
     words = Pronouncer("ja").words(Utterance("a", hotel_wav, "日本の海", phones))
     assert ["".join(entry.phones) for [entry] in words] == ["niqpong", "no", "umi"]
+
+
+def test_lexicons_of_other_toolkits_give_their_phones_alone():
+    entries = parse_dictionary("go 0.99 0.1\tG OW\nma m a 1\nNice(2) N IY S # place\n", "")
+    assert [(e.term.text, " ".join(e.phones)) for e in entries] == [("go", "G OW"), ("ma", "m a 1"), ("Nice", "N IY S")]

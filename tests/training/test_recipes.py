@@ -12,7 +12,7 @@ from hmnet_training.evaluation.scoring import count_errors
 from hmnet_training.recipe import Recipe
 from hmnet_training.run import train
 from serving import HMNET
-from synthetic import RATE, encode, plain, say
+from synthetic import RATE, plain, say
 
 RECIPES = Path(__file__).parents[2] / "recipes"
 SENTENCE = "名古屋の天気を教えて"

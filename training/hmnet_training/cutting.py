@@ -53,22 +53,18 @@ def cut_long(
         return short, []
     words = work.step(pronounce, long, pronouncer)
     phones = {phone for text in words for variants in text for entry in variants for phone in entry.phones}
-    recordings = list(zip(long, words, strict=True))
+    recordings, separator = list(zip(long, words, strict=True)), pronouncer.writing.separator
     if known and phones <= set(known.load().card.phones):
-        pieces, dropped = work.step(cut_recordings, recordings, known, pronouncer.writing.separator)
+        pieces, dropped = work.step(cut_recordings, recordings, known, separator)
         return short + pieces, dropped
 
     few = len(short) < _ENOUGH_SHORT
-    pieces = (
-        work.step(cut_openings, recordings[:_MOST_OPENINGS], sorted(phones), pronouncer.writing.separator)
-        if few
-        else []
-    )
+    pieces = work.step(cut_openings, recordings[:_MOST_OPENINGS], sorted(phones), separator) if few else []
     dropped = [f"{u.id} ({u.origin}): too long to align without more speech" for u in long]
     for _ in range(1 + few):
         if lessons := short + pieces:
             cutter = _train_cutter(work, lessons[:: len(lessons) // _MOST_SHORT + 1], pronouncer, phones)
-            pieces, dropped = work.step(cut_recordings, recordings, cutter, pronouncer.writing.separator)
+            pieces, dropped = work.step(cut_recordings, recordings, cutter, separator)
     return short + pieces, dropped
 
 

@@ -22,9 +22,8 @@ def run_experiment(path: Path, corpora: Path, work_folder: Path, only: Sequence[
         raise InputError(f"{path.name} has no `measures` to put in a table")
     if unknown := set(only) - set(recipe.variants):
         raise InputError(f"{path.name} has no variant {min(unknown)}")
-    variants = {name: Recipe.read(path, changes, name=name) for name, changes in recipe.variants.items()} or {
-        recipe.name: recipe
-    }
+    variants = {name: Recipe.read(path, changes, name=name) for name, changes in recipe.variants.items()}
+    variants = variants or {recipe.name: recipe}
     yield ["Variant", *recipe.measures, "States", "Training, s", "RTF"]
     for name, variant in variants.items():
         if name in (only or variants):

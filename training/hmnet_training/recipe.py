@@ -1,11 +1,12 @@
 """Recipes: TOML files that say how a model is made. Paths in them start from the corpora folder."""
 
+import re
 import tomllib
 from functools import reduce
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from hmnet.errors import InputError, explain
 from hmnet.model.card import Source, Strict
@@ -65,7 +66,7 @@ class Measure(Strict):
 class Recipe(Strict):
     name: str = Field(pattern=f"^{NAME_PATTERN}$")
     description: str = ""
-    language: str
+    language: str = Field(pattern="^[a-z]+$")
     sources: tuple[Source, ...] = ()
     init: str = ""  # a published model, which gives the first labels; a network also gives its weights and vocabulary
     tuned: bool = True  # otherwise the search settings stay as given, and nothing is measured
@@ -82,6 +83,13 @@ class Recipe(Strict):
     search: dict[Unit, SearchSettings] = Field({})  # where tuning starts; it keeps the beams
     variants: dict[str, dict[str, Any]] = Field({})  # changes to the recipe, for `hmnet experiment`
     measures: dict[str, Measure | Literal[False]] = Field({})  # a variant leaves a cell empty with `false`
+
+    @field_validator("language", mode="before")
+    @classmethod
+    def _as_code(cls, value: object) -> str:
+        """JA, ja-JP and jpn are all ja."""
+        code = re.split("[-_]", str(value).lower())[0]
+        return "ja" if code in ("jp", "jpn", "japanese") else code
 
     @model_validator(mode="after")
     def _has_one_scorer(self) -> Self:

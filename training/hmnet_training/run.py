@@ -62,7 +62,7 @@ def carry_out(recipe: Recipe, corpora: Path, work: Workspace, models: Store) -> 
     bundled = Published.at(BUNDLED / ALIGNING_MODEL)
     cutter = init or (bundled if read_card(bundled.folder).language == recipe.language else None)
     material = gather_material(work, recipe, corpora, cutter)
-    corpus = _prepare(work, material, lender or init)
+    corpus = _prepare(work, material, lender or (init if recipe.network else None))
 
     vocabularies = build_vocabularies(work, recipe, corpora, material, corpus.phones, init, lender)
     trained = train_gaussians(work, corpus, recipe.gaussian, init)
@@ -81,11 +81,10 @@ def carry_out(recipe: Recipe, corpora: Path, work: Workspace, models: Store) -> 
         acoustics = Acoustics(trained.front_end, trained.model.hmnet, Gaussians(), arrays, tuple(trained.voice_sets))
 
     rules = material.pronouncer.rules
+    inherited = [source for model in (init, teacher, lender) if model for source in read_card(model.folder).sources]
     card = Card(
         **recipe.model_dump(include={"name", "description", "language", "cpu_cost", "lateness"}),
-        sources=tuple(
-            dict.fromkeys([*recipe.sources, *(s for m in (init, lender) if m for s in read_card(m.folder).sources)])
-        ),
+        sources=tuple(dict.fromkeys([*recipe.sources, *inherited])),
         phones=corpus.phones,
         rules=rules and rules.text,
         analysis=acoustics.front_end.analysis,
@@ -129,7 +128,6 @@ def _tuned(work: Workspace, card: Card, parts: dict[Part, Arrays], material: Mat
     dev = material.dev if fully else material.dev[:: len(material.dev) // _UNTUNED_DEV + 1]
     dev_files = work.step(save_trials, dev, work.folder_for(dev))
     if fully:
-        card = work.step(
-            tune, draft, card, dev_files, work.step(save_trials, material.test, work.folder_for(material.test))
-        )
+        test_files = work.step(save_trials, material.test, work.folder_for(material.test))
+        card = work.step(tune, draft, card, dev_files, test_files)
     return work.step(fit_rejection, draft, card, dev_files, material.pronouncer)

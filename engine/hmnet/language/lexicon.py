@@ -151,11 +151,16 @@ def _number_phones(entry: Entry, numbers: dict[str, int]) -> bytes:
 
 
 def parse_dictionary(text: str, name: str) -> list[Entry]:
-    """Read lines of `word phone phone ...`, where `word(2)` marks a second pronunciation."""
+    """Read lines of `word phone phone ...`, where `word(2)` marks a second pronunciation.
+
+    Probabilities after the word, as Kaldi and the Montreal aligner write them, are skipped.
+    """
     entries = []
     for number, line in enumerate(text.splitlines(), 1):
-        if (fields := line.split()) and not line.startswith(";;"):
+        if (fields := re.sub(r"(?<=\S)(\s+\d\.\d+)+(?=\s)|\s# .*", "", line).split()) and not line.startswith(";;"):
             if len(fields) == 1:
                 raise InputError(f"{name}, line {number}: {fields[0]!r} has no phones after it")
             entries.append(Entry(Term(re.sub(r"(?<=.)\(\d+\)$", "", fields[0])), tuple(fields[1:])))
+    if not entries:
+        raise InputError(f"{name} has no words")
     return entries

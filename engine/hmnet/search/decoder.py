@@ -104,6 +104,7 @@ class Decoder:
     def _forgive_pauses(self, scores: Floats, floors: Floats) -> Floats:
         """Raise the pause's scores to the floors, and note by how much, so that the result can show its true cost."""
         scores, columns = scores.copy(), self.graph.pause_columns
+        columns = columns[columns < scores.shape[1]]  # a profile, or the least effort, scores one voice set
         self._forgiven += (np.maximum(floors - scores[:, columns].max(axis=1), 0) / self.settings.lm_weight).tolist()
         scores[:, columns] = np.maximum(scores[:, columns], floors[:, None])
         return scores
