@@ -11,10 +11,11 @@ from hmnet.arrays import Doubles, Floats, Ints, offsets_of
 from hmnet_training.gaussian.estimation import fit_mixtures, gather
 from hmnet_training.gaussian.features import Shard
 from hmnet_training.gaussian.model import GaussianModel
-from hmnet_training.jobs import each
+from hmnet_training.jobs import batched, each
 
 _LEAST_FRAMES_PER_GAUSSIAN = 30
 _SAMPLE_PER_GAUSSIAN = 60
+_STATES_PER_JOB = 50
 
 
 def frame_states(shard: Shard, model: GaussianModel) -> Iterator[tuple[Floats, Floats, Ints, Floats]]:
@@ -47,7 +48,9 @@ def start_mixtures(
     by_state = np.split(
         features[np.argsort(states, kind="stable")], np.cumsum(np.bincount(states, minlength=len(sizes)))[:-1]
     )
-    moments = np.concatenate([quantize(frames, size) for frames, size in zip(by_state, sizes, strict=True)])
+    moments = np.concatenate(
+        list(each(_quantize_all, batched(list(zip(by_state, sizes, strict=True)), _STATES_PER_JOB)))
+    )
     return GaussianModel(model.transform, model.hmnet, fit_mixtures(moments, offsets_of(sizes), smoothing))
 
 
@@ -59,6 +62,10 @@ def _sample(shard: Shard, model: GaussianModel, rates: Doubles) -> tuple[Floats,
         features.append(batch[chosen])
         states.append(batch_states[chosen])
     return np.concatenate(features), np.concatenate(states)
+
+
+def _quantize_all(states: Sequence[tuple[Floats, int]]) -> Doubles:
+    return np.concatenate([quantize(frames, size) for frames, size in states])
 
 
 def quantize(frames: Floats, size: int, *, scaled: bool = True) -> Doubles:
