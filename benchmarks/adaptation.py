@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import get_args
 
 import hmnet
 from common import RATE, parser, row, seconds, table, trials
-from hmnet.options import Method
+from hmnet.adaptation.fitting import METHODS
 from hmnet_training.evaluation.evaluate import Trial, evaluate
 from hmnet_training.jobs import total
 
@@ -49,7 +48,7 @@ def main() -> None:
         ["Sentences", "Seconds", "Method", "Error"],
     )
     runs = [(0, "all", True), (1, "all", True), (3, "all", True), (MOST_SENTENCES, "all", False)]
-    for count, method, transcribed in runs + [(MOST_SENTENCES, method, True) for method in get_args(Method)]:
+    for count, method, transcribed in runs + [(MOST_SENTENCES, method, True) for method in METHODS["gaussian"]]:
         pairs = [(own[:count], own[MOST_SENTENCES:]) for own in speakers]
         amount = sum(seconds(given) for given, _ in pairs) / len(pairs)
         row(

@@ -63,4 +63,4 @@ def test_speech_that_matches_no_text_makes_no_profile(gaussian):
 
 def test_a_grammar_works_where_only_one_voice_set_is_scored(gaussian, profile):
     for options in ({"profile": profile}, {"effort": "fastest"}):
-        assert gaussian.recognize(say(THANKS), sample_rate=RATE, grammar=[HOTEL, THANKS], **options).text == THANKS
+        assert gaussian.recognize(say(HOTEL), sample_rate=RATE, grammar=[HOTEL, THANKS], **options).text == HOTEL

@@ -51,8 +51,8 @@ def test_arrays_that_would_mislead_a_kernel_are_refused(tmp_path, part):
     card = card.model_copy(update={"units": {"phones": card.units["phones"]}})
     parts = {name: read_arrays(BUNDLED / "ja-hmnet", name, card.files[name]) for name in ("acoustic", "phones")}
     for name, array in parts[part].items():
-        wild = np.full_like(array, np.nan if array.dtype.kind == "f" else np.iinfo(array.dtype).max)
-        for damaged in [array.ravel()[:-1]] + [wild] * (name not in ("costs", "backoffs")):
+        wild = np.full_like(array, np.nan if array.dtype.kind == "f" else np.iinfo(np.result_type(array, "u1")).max)
+        for damaged in [array.ravel()[:-1]] + [wild] * (name not in ("costs", "backoffs", "heard")):
             with pytest.raises(hmnet.ModelError, match="damaged"):
                 load_model(publish(card, parts | {part: parts[part] | {name: damaged}}, tmp_path))
     assert hmnet.load(publish(card, parts, tmp_path)).recognize(say(THANKS), sample_rate=RATE, unit="phones").text

@@ -20,7 +20,7 @@ from hmnet.model.card import Card
 from hmnet.model.model import Model
 from hmnet.options import Method
 
-_METHODS: dict[str, tuple[Method, ...]] = {
+METHODS: dict[str, tuple[Method, ...]] = {
     "gaussian": ("all", "speaker-mixture", "fmllr", "map-vfs"),
     "fuzzy-vq": ("all", "codebook-mapping", "map-vfs"),
     "hybrid": ("all", "segment-mapping"),
@@ -28,9 +28,9 @@ _METHODS: dict[str, tuple[Method, ...]] = {
 
 
 def check_method(card: Card, method: Method) -> None:
-    if card.scorer.kind not in _METHODS:
+    if card.scorer.kind not in METHODS:
         raise InputError(f"{card.name} cannot use a profile; Gaussian models such as ja-hmnet can")
-    if method not in (methods := _METHODS[card.scorer.kind]):
+    if method not in (methods := METHODS[card.scorer.kind]):
         raise InputError(f"for {card.name}, the method must be one of {', '.join(methods)}")
 
 
