@@ -150,3 +150,8 @@ def test_starting_midway_gives_the_samples_that_reading_through_would(speech, ki
     for start in (0.5, 6.25, 100):
         with open_audio(data, start=start) as recording:
             assert np.allclose(recording.samples(), whole[round(start * rate) :], atol=0.02)
+
+
+def test_tags_in_shift_jis_do_no_harm(speech):
+    data, tag = encode(speech), b"LIST\x14\0\0\0INFOINAM\x08\0\0\0" + "会議録".encode("shift_jis") + b"\0\0"
+    assert len(read_audio(data[:36] + tag + data[36:])[0]) == len(speech)

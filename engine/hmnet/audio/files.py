@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import av
 import numpy as np
@@ -23,6 +23,8 @@ _CONTAINERS = "wav,w64,flac,mp3,ogg,nistsphere,matroska,mov,aac,aiff,au,caf,amr,
 _LITTLE_PROBING = {"max_size": "8192", "probesize": "32"}
 _OPTIONS = {"format_whitelist": _CONTAINERS} | _LITTLE_PROBING
 _HEADERLESS_OPTIONS = {"sample_rate": "16000"}
+# PyAV 18, the last for Python 3.11, fails on tags that are not UTF-8 unless told otherwise. Later ones lack the option.
+_LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.partition(".")[0]) < 19 else {}
 _STATING_LENGTH = ("flac", "ogg", "matroska", "mov")  # for the others, FFmpeg may only guess from the bit rate
 _SEEKING_EXACTLY = ("wav", "w64", "flac", "mp3", "ogg", "nistsphere", "aiff", "s16le", "mov")
 _SETTLING_SECONDS = 1.5
@@ -62,7 +64,7 @@ def open_audio(
         options = _OPTIONS | _HEADERLESS_OPTIONS if headerless else _OPTIONS
         with _failure_named(name):
             container = stack.enter_context(
-                av.open(file, "r", "s16le" if headerless else None, options, metadata_errors="ignore")
+                av.open(file, "r", "s16le" if headerless else None, options, **_LENIENT_TAGS)
             )
         if not container.streams.audio:
             raise InputError(f"{name} has no audio track")
