@@ -63,3 +63,14 @@ def test_the_large_model_says_how_to_get_its_encoder(monkeypatch, tmp_path):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     with pytest.raises(hmnet.ModelError, match=r"hmnet models pull ja-large.*HMNET_ENCODER"):
         load_model(BUNDLED / "ja-large")
+
+
+def test_a_model_as_the_first_release_saved_it_gives_the_same_result(gaussian, tmp_path):
+    card = read_card(BUNDLED / "ja-hmnet")
+    parts = {name: read_arrays(BUNDLED / "ja-hmnet", name, checksum) for name, checksum in card.files.items()}
+    del parts["acoustic"]["heard"]
+    folder = publish(card, parts, tmp_path)
+    later = {"rules": True, "units": {"__all__": {"search": {"second_weight", "grammar_duration_weight"}}}}
+    (folder / "model.json").write_text(read_card(folder).model_dump_json(exclude=later), "utf-8")
+    old, new = (each.recognize(say(THANKS), sample_rate=RATE) for each in (hmnet.load(folder), gaussian))
+    assert old.segments == new.segments

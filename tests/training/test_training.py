@@ -1,13 +1,17 @@
 import json
 import re
+import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
 import hmnet
+from hmnet.formats import WRITERS, Source
 from hmnet.model.store import Store
+from hmnet_training.corpus.sources import read_source
 from hmnet_training.defaults import recipe_for
 from hmnet_training.recipe import Recipe
 from hmnet_training.run import train
@@ -120,6 +124,24 @@ def test_a_domains_text_teaches_new_words(trained, tmp_path):
     )
     for spoken in ("福島に行きたいです", "福岡までいくらですか"):
         assert plain(hmnet.load("port", models=trained).recognize(say(spoken), sample_rate=RATE).text) == spoken
+
+
+def test_training_starts_from_the_times_in_textgrids(corpus, gaussian, tmp_path, monkeypatch):
+    for utterance in read_source(corpus / "train.tsv")[:-1]:
+        grid = WRITERS["textgrid"].write(
+            gaussian.align(utterance.audio, utterance.text), Source("", gaussian.model.writing)
+        )
+        Path(shutil.copy(utterance.audio, tmp_path)).with_suffix(".TextGrid").write_text(grid, "utf-8")
+    monkeypatch.delattr("hmnet_training.gaussian.first_labels._spread")
+    recipe = recipe_for(tmp_path, "timed", Store(tmp_path), None, None, None).model_copy(update={"tuned": False})
+    recognizer = hmnet.load(train(recipe, tmp_path, tmp_path / ".work", tmp_path, jobs=1))
+    assert plain(recognizer.recognize(corpus / "21.wav").text) == "名古屋の天気を教えて"
+
+
+@pytest.mark.parametrize(("name", "encoder"), [("neural", "openai/whisper-base"), ("scratch", "")])
+def test_a_named_recipe_takes_the_users_speech(corpus, tmp_path, name, encoder):
+    recipe = recipe_for(corpus / "train.tsv", "mine", Store(tmp_path), "JA-jp", name, None)
+    assert (recipe.language, recipe.speech.train, recipe.network.encoder) == ("ja", (corpus / "train.tsv",), encoder)
 
 
 def test_too_little_speech_is_said_to_be_so(corpus, tmp_path):

@@ -1,6 +1,7 @@
 """Half-syllables as an HMnet. A syllable is cut in the middle of its vowel, and rare halves back off to phones."""
 
 from collections.abc import Sequence
+from itertools import count
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def half_syllable_hmnet(shards: Sequence[Shard], phones: Sequence[str], topology
     backoff = initial_hmnet(len(phones), topology.model_copy(update={"start": "phones"}))
     table, states = backoff.paths[backoff.triphones], backoff.state_count
     owners = np.full(table.shape, -1)  # which unit's part each place of each triphone is
-    parts = iter(range(1 << 30))
+    parts = count()
     for vowel in np.flatnonzero(is_vowel).tolist():
         for before in [*(np.arange(len(phones)) == c for c in np.flatnonzero(opens)), ~opens]:
             if counts[before, vowel].sum() > topology.least_segments:
