@@ -84,6 +84,8 @@ def test_one_channel_can_be_chosen(speech):
 def test_a_streamed_wav_header_is_read_to_the_end(speech, size):
     data = encode(speech)
     assert len(read_audio(data[:4] + size + data[8:40] + size + data[44:])[0]) == len(speech)
+    with open_audio(data[:4] + size + data[8:40] + size + data[44:] * 3, start=4) as recording:
+        assert len(recording.samples()) == 3 * len(speech) - 4 * RATE
 
 
 @pytest.mark.parametrize("format", ["WAV", "FLAC", "MP3"])

@@ -19,7 +19,7 @@ from hmnet.language.reader import Reader
 from hmnet.language.transcript import VARIANT_COST
 
 _MAX_STATES = 20_000  # kept from one segment to the next
-_MOST_IDLE = 4
+_MOST_IDLE = 2
 
 
 @dataclass(frozen=True)
