@@ -27,6 +27,14 @@ class HMnet:
         paths, inverse = np.unique(table.reshape(-1, MAX_PATH), axis=0, return_inverse=True)
         return cls(inverse.reshape(table.shape[:3]).astype(np.int32), paths.astype(np.int32), transitions)
 
+    @classmethod
+    def without_context(cls, paths: Ints, transitions: Floats) -> Self:
+        """Make an HMnet in which phone p always takes path p."""
+        phones = len(paths)
+        return cls(
+            np.broadcast_to(np.arange(phones, dtype=np.int32)[:, None], (phones,) * 3).copy(), paths, transitions
+        )
+
     @property
     def state_count(self) -> int:
         return len(self.transitions)

@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 
 from hmnet.arrays import Arrays, Floats
-from hmnet.frontend.auditory import Auditory
 from hmnet.frontend.mean import MeanSettings, RunningMean
 from hmnet.frontend.spectra import Analysis, project
 
@@ -55,7 +54,11 @@ class FeatureStream:
         self._front_end = front_end
         mean, prior = front_end.mean, front_end.prior_mean
         self._mean = RunningMean(mean, prior) if mean and prior is not None else None
-        self._auditory = Auditory(front_end.analysis) if front_end.analysis.is_auditory else None
+        self._auditory = None
+        if front_end.analysis.is_auditory:
+            from hmnet.frontend.auditory import Auditory  # no bundled model needs its kernels
+
+            self._auditory = Auditory(front_end.analysis)
         self._samples: Floats | None = None
         self._context: Floats | None = None
 

@@ -14,6 +14,7 @@ from hmnet.options import Unit
 from hmnet.search.settings import SearchSettings
 
 MAX_PHONES = 128
+VoiceName = Literal["pooled", "male", "female"]
 Part = Literal["acoustic", "words", "phones"]
 Checksum = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
@@ -76,7 +77,7 @@ class Card(Strict):
     analysis: Analysis
     mean: MeanSettings | None = None
     scorer: ScorerCard = Field(discriminator="kind")
-    voices: tuple[Literal["pooled", "male", "female"], ...] = Field(("pooled",), min_length=1, max_length=3)
+    voices: tuple[VoiceName, ...] = Field(("pooled",), min_length=1, max_length=3)
     units: dict[Unit, Decoding] = Field(min_length=1)
     lateness: float = Field(
         0, ge=-0.1, le=0.1

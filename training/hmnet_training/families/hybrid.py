@@ -50,8 +50,7 @@ def _scores(scorer: HybridScorer, shard: Shard) -> Iterator[tuple[Take, Floats]]
 def repeating_hmnet(phones: int, least_frames: int) -> HMnet:
     """A path passes through its phone's one state several times, which sets the shortest that it can be."""
     paths = np.where(np.arange(MAX_PATH) < least_frames, np.arange(phones)[:, None], -1).astype(np.int32)
-    triphones = np.broadcast_to(np.arange(phones, dtype=np.int32)[:, None], (phones,) * 3).copy()
-    return HMnet(triphones, paths, np.tile(np.array([np.log(0.6), np.log(0.4), -np.inf], np.float32), (phones, 1)))
+    return HMnet.without_context(paths, np.tile(np.array([np.log(0.6), np.log(0.4), -np.inf], np.float32), (phones, 1)))
 
 
 def _fit_scorer(

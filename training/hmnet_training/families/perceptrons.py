@@ -27,7 +27,7 @@ def fit_net(frames: tuple[Path, int], net: Net, phones: int, practice: Practice)
         weights["output"].data[-1] = -math.log(phones)
     recurrent = any(layer.units == "recurrent" for layer in net.layers)
     # A run of outputs shares the work of the layers below, but its frames are much alike.
-    run = _RECURRENT_RUN if recurrent else 1 if practice.interpolation else max(1, net.integration)
+    run = _RECURRENT_RUN if recurrent else 1 if practice.interpolation else net.integration
     rows = _RECURRENT_BATCH if recurrent else _BATCH // run
     steps = math.ceil(practice.epochs * len(table) / (rows * run))
     optimizer = torch.optim.Adam(weights.values(), practice.rate, fused=True)

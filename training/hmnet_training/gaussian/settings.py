@@ -6,9 +6,7 @@ from pydantic import Field, field_validator, model_validator
 
 from hmnet.frontend.mean import MeanSettings
 from hmnet.frontend.spectra import Analysis
-from hmnet.model.card import Strict
-
-VoiceName = Literal["pooled", "male", "female"]
+from hmnet.model.card import Strict, VoiceName
 
 
 def none_if_false(value: object) -> object:

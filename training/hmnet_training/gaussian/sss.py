@@ -42,9 +42,8 @@ def initial_hmnet(phones: int, topology: Topology) -> HMnet:
     paths[0, :pause] = range(pause)
     shared = topology.start == "shared"
     paths[1:, :3] = pause + (np.stack([0 * own, own + 2, 0 * own + 1], 1) if shared else 3 * own[:, None] + range(3))
-    triphones = np.broadcast_to(np.arange(phones, dtype=np.int32)[:, None], (phones,) * 3).copy()
     moves = np.tile([70.0, 25.0, 2.0], (paths.max() + 1, 1))
-    return HMnet(triphones, paths, estimation.fit_transitions(moves, _may_skip(len(moves), topology)))
+    return HMnet.without_context(paths, estimation.fit_transitions(moves, _may_skip(len(moves), topology)))
 
 
 def grow_hmnet(shards: Sequence[Shard], transform: Floats, phones: int, topology: Topology) -> GaussianModel:

@@ -9,7 +9,7 @@ import numpy as np
 from hmnet.arrays import Ints
 from hmnet.language.lexicon import Entry
 from hmnet.writing import writing_for
-from hmnet_training.jobs import each
+from hmnet_training.jobs import batched, each
 
 BREAK = -1  # after every sentence
 _LINES_PER_JOB = 2000
@@ -30,10 +30,9 @@ class Text:
 
 def read_lines(lines: Sequence[str], language: str) -> Text:
     """Split lines into terms, one sentence for each line."""
-    batches = (lines[start : start + _LINES_PER_JOB] for start in range(0, len(lines), _LINES_PER_JOB))
     numbers: dict[Entry, int] = {}
     tokens = [np.empty(0, np.int32)]
-    for part in each(_read_batch, batches, language):
+    for part in each(_read_batch, batched(lines, _LINES_PER_JOB), language):
         renumber = np.array([*(numbers.setdefault(entry, len(numbers)) for entry in part.entries), BREAK], np.int32)
         tokens.append(renumber[part.tokens])
     return Text(list(numbers), np.concatenate(tokens))

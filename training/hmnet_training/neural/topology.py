@@ -13,8 +13,7 @@ def entry_loop_hmnet(phones: int) -> HMnet:
     paths[:, 0], paths[1:, 1] = range(phones), range(phones, 2 * phones - 1)
     transitions = np.tile(np.array([0, 0, -np.inf], np.float32), (2 * phones - 1, 1))
     transitions[1:phones] = -np.inf, 0, 0
-    triphones = np.broadcast_to(np.arange(phones, dtype=np.int32)[:, None], (phones,) * 3).copy()
-    return HMnet(triphones, paths, transitions)
+    return HMnet.without_context(paths, transitions)
 
 
 def target_states(labels: Labels, hmnet: HMnet, frames: int) -> Ints:
