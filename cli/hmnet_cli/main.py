@@ -2,7 +2,6 @@
 
 import gc
 import logging
-import os
 import sys
 
 import typer
@@ -26,8 +25,6 @@ app.add_typer(drawing.draw, name="draw")
 
 
 def main() -> None:
-    for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):  # work is spread over files and shards instead
-        os.environ.setdefault(variable, "1")
     for output in (sys.stdout, sys.stderr):
         output.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     logging.basicConfig(format="%(message)s")

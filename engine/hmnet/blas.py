@@ -34,6 +34,8 @@ class _OneThread:
         for library, count, original in zip(self._libraries, counts, self._counts, strict=True):
             if original != 1:
                 library.set_num_threads(count)
+                if library.internal_api == "openblas":  # or threadpoolctl would ignore every other thread from now on
+                    library.clear_controlling_thread()
 
 
 one_thread = _OneThread()
