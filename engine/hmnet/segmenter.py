@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
+from hmnet.acoustic.scorer import NO_GUESSES
 from hmnet.arrays import Floats
 from hmnet.options import Options
 from hmnet.results import Event, Final, Partial, Segment
+from hmnet.search.decoder import Decoder
 from hmnet.task import Clock, Task
 
 # Given a finished segment, its options and the times between which it was sought; returns events to follow its final.
@@ -55,24 +57,29 @@ class Segmenter:
         decoder, options = task.decoder, task.options
         commit_before = decoder.frame - round(decoder.settings.commit_after * rate) if decoder.may_commit else None
         self.labels, settled, pause_frames = decoder.look_back(commit_before)
+        self._quiet, guesses = pause_frames > 0 and not self.labels, self._scores.guesses
+        if pause_frames and len(guesses) and decoder.is_pause(guesses):
+            pause_frames, guesses = pause_frames + len(guesses), NO_GUESSES
         length, pause = (decoder.frame + self._review_frames) / rate, pause_frames / rate
-        self._quiet = pause_frames > 0 and not self.labels
         # Towards the longest segment, ever shorter pauses will do, so that the cut seldom falls within a word.
         needed = options.endpoint_silence * min(1, 3 * (1 - length / options.max_segment))
         if task.language.closed and pause >= needed and not decoder.may_end():
             needed *= 2  # the speaker has stopped within a sentence of the grammar
         if pause >= (max(needed, min(_IDLE_RESTART, options.max_segment)) if self._quiet else needed):
             return self._end_segment()
+        if self._partials and len(guesses):
+            decoder = decoder.scout(guesses)
+            self.labels = decoder.look_back(None)[0]
         self._announced |= bool(self.labels)
-        return self._report(settled) if self._partials and self._announced else []
+        return self._report(decoder, settled) if self._partials and self._announced else []
 
-    def _report(self, settled: int) -> list[Event]:
+    def _report(self, decoder: Decoder, settled: int) -> list[Event]:
         task, before = self.task, self._partial
         text, stable = task.text(self.labels), task.stable_text(self.labels[:settled])
         if (text, stable) == ((before.text, before.stable) if before else ("", "")):
             return []
-        start = before.start if before else self._clock(task.decoder.speech_start())
-        self._partial = Partial(self._segment_id, start, self._clock(task.decoder.frame), text, stable)
+        start = before.start if before else self._clock(decoder.speech_start())
+        self._partial = Partial(self._segment_id, start, self._clock(decoder.frame), text, stable)
         return [self._partial]
 
     def _end_segment(self) -> list[Event]:

@@ -23,7 +23,7 @@ from hmnet_server.service import Service
 from hmnet_server.workers import Meter
 
 GOING_AWAY = 1001
-_SLICE_BYTES = 32_000
+_SLICE_BYTES = 96_000  # a second at 48 kHz
 _LEAD_SECONDS = 2  # a stream further ahead of the clock than this is not live, and waits behind those that are
 _POLL_SECONDS = 1  # how soon a silent socket notices a shutdown
 

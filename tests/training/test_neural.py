@@ -4,17 +4,19 @@ from safetensors.numpy import save_file
 
 import hmnet
 from hmnet.acoustic.network import NetworkScorer
-from hmnet.acoustic.network_shape import LOG_MEL, NetworkShape
+from hmnet.acoustic.network_shape import LOG_MEL, NetworkShape, scale_log_mel
 from hmnet.acoustic.network_weights import compress
 from hmnet.frontend.pipeline import FrontEnd
 from hmnet.model.loading import read_arrays
 from hmnet.model.store import BUNDLED, Store
 from hmnet_training.defaults import recipe_for
-from hmnet_training.neural.rows import Labels
+from hmnet_training.neural.rows import Labels, Speech
+from hmnet_training.neural.settings import NetworkSettings
 from hmnet_training.neural.topology import entry_loop_hmnet, target_states
+from hmnet_training.neural.weights import Weights
 from hmnet_training.recipe import Recipe
 from hmnet_training.run import train
-from synthetic import RATE, THANKS, plain, say
+from synthetic import HOTEL, RATE, THANKS, plain, say, talk
 
 SHAPE = NetworkShape(width=32, heads=2, layers=2, taps=(1, 2), head_width=16, chunk=4, history=8, delay=2)
 FROM_SCRATCH = """
@@ -43,13 +45,15 @@ def test_every_phone_is_entered_once_however_short_it_is():
     assert target_states(labels, entry_loop_hmnet(3), 10).tolist() == [0, 0, 1, 2, 4, 4, 2, 4, 0, 0]
 
 
-def test_the_engine_computes_in_chunks_what_training_does_under_a_mask():
+@pytest.mark.parametrize("overlap", [0, 3, 4])
+def test_the_engine_computes_one_chunk_at_a_time_what_training_does_at_once(overlap):
+    shape = SHAPE.model_copy(update={"overlap": overlap})
     torch = pytest.importorskip("torch")
     from hmnet_training.neural.augmentation import Augmenter
     from hmnet_training.neural.network import Network
 
     torch.manual_seed(0)
-    network, samples = Network(SHAPE, 7).eval(), (say(THANKS) / 32768).astype(np.float32)
+    network, samples = Network(shape, 7).eval(), (say(THANKS) / 32768).astype(np.float32)
     with torch.no_grad():
         for value in network.parameters():
             value += 0.05 * torch.randn_like(value)
@@ -58,14 +62,37 @@ def test_the_engine_computes_in_chunks_what_training_does_under_a_mask():
     features = FrontEnd(LOG_MEL).features(samples)
 
     def run(weights):
-        stream, blocks = NetworkScorer(SHAPE, weights).start(), np.split(features, range(8, len(features) + 1, 8))
+        stream, blocks = NetworkScorer(shape, weights).start(), np.split(features, range(8, len(features) + 1, 8))
         return np.concatenate([stream.score(block, [0], last=block is blocks[-1]) for block in blocks])
 
-    whole = len(expected) - SHAPE.chunk  # the engine pads the end
+    whole = len(expected) - 2 * shape.chunk  # the engine pads the end
     quantised = run(compress(network.trained_arrays()))
     assert len(quantised) == len(features) // 2
     assert np.abs(quantised[:whole] - expected[:whole]).mean() < 0.05 * expected.std()
     assert run(network.trained_arrays())[:whole] == pytest.approx(expected[:whole], abs=1e-3)
+
+
+def test_an_encoder_learns_to_give_in_chunks_what_it_gives_for_whole_rows(tmp_path, monkeypatch):
+    torch = pytest.importorskip("torch")
+    from hmnet_training.neural.network import Network
+    from hmnet_training.neural.streaming import teach_streaming
+
+    monkeypatch.setattr("hmnet_training.neural.streaming._RATE", 3e-3)
+    torch.manual_seed(0)
+    start, pcm = Network(SHAPE, 1).trained_arrays(), say(THANKS)
+    start = {name: 3 * array for name, array in start.items() if name.startswith(("conv", "layers"))}
+    zero = np.zeros(1, np.int32)
+    speech = Speech(pcm, np.array([0, len(pcm)]), [zero + 1], [zero], np.ones(1))
+    settings = NetworkSettings(shape=SHAPE, streaming_minutes=12, harshness=0)
+    taught = teach_streaming(speech, np.zeros(1, np.float32), Weights(SHAPE, start), settings, tmp_path)
+
+    def hear(weights, **sizes):
+        mel = scale_log_mel(FrontEnd(LOG_MEL).features(np.tile(talk(HOTEL) / np.float32(32768), 2)))
+        rows = NetworkScorer(SHAPE.model_copy(update=sizes), weights).start().run(mel)
+        return (rows - rows.mean(1, keepdims=True)) / rows.std(1, keepdims=True)
+
+    wanted = hear(start, chunk=512)
+    assert np.square(hear(taught) - wanted).mean() < 0.8 * np.square(hear(start) - wanted).mean()
 
 
 def test_bundled_weights_cannot_overflow_without_vnni(neural):
@@ -124,7 +151,7 @@ def test_a_head_on_a_frozen_encoder_holds_only_its_own_weights(make, tmp_path, m
 def test_fine_tuning_keeps_the_vocabulary_that_the_new_speech_lacks(corpus, work, tmp_path):
     pytest.importorskip("torch")
     recipe = recipe_for(corpus / "train.tsv", "tuned", Store(tmp_path), None, None, "ja-neural")
-    brief = recipe.network.model_copy(update={"epochs": 0.5, "fixed_layers": 5})
+    brief = recipe.network.model_copy(update={"frozen": 0.3, "epochs": 1})
     recognizer = hmnet.load(
         train(recipe.model_copy(update={"network": brief, "tuned": False}), corpus, work, tmp_path, jobs=1)
     )

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from hmnet.acoustic.scorer import NO_GUESSES
 from hmnet.arrays import Arrays, Floats, Ints, squared_distances, within
 from hmnet.jit import kernel
 
@@ -48,7 +49,7 @@ def as_probabilities(counts: Floats) -> Floats:
 @dataclass(frozen=True)
 class FuzzyVqScorer:
     codebooks: tuple[Codebook, ...]
-    block, stride, memory = 24, 1, 0
+    block, stride, memory, guesses = 24, 1, 0, NO_GUESSES
 
     def start(self, frame: int = 0) -> Self:
         return self

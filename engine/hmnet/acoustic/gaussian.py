@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from hmnet.acoustic.scorer import UNSCORED
+from hmnet.acoustic.scorer import NO_GUESSES, UNSCORED
 from hmnet.arrays import Arrays, Floats, Ints, offsets_of, within
 from hmnet.jit import vector_kernel
 
@@ -47,7 +47,7 @@ class GaussianScorer:
     voice_sets: tuple[Mixtures, ...]
     speaker_transform: Floats | None = None  # (dimension + 1, dimension); multiplies [x, 1]
     frames_per_score: int = 1  # neighbouring frames are alike, so several can share the scores of one
-    stride, memory = 1, 0
+    stride, memory, guesses = 1, 0, NO_GUESSES
 
     @property
     def block(self) -> int:

@@ -8,8 +8,9 @@ import numpy as np
 
 from hmnet.acoustic.perceptron import logits, posteriors, sigmoid, time_delay
 from hmnet.acoustic.perceptron_shape import Net
-from hmnet.acoustic.scorer import UNSCORED
+from hmnet.acoustic.scorer import NO_GUESSES, UNSCORED
 from hmnet.arrays import Arrays, Doubles, Floats, within
+from hmnet.frontend.window import Window
 
 PHONE_PARTS, SEGMENT_SPAN = 3, 7
 _LEAST_POSTERIOR = 1e-5
@@ -69,25 +70,14 @@ def with_spread(features: Floats, sums: Doubles) -> Floats:
     return np.hstack([features, np.log(variances).astype(np.float32)])
 
 
-class _Window:
-    """Gives each frame `before` and `after` neighbours, and so runs `after` frames late. The ends are repeated."""
-
-    def __init__(self, before: int, after: int) -> None:
-        self._before, self._after = before, after
-        self._held: Floats | None = None
-
-    def push(self, frames: Floats, last: bool) -> Floats:
-        frames = np.concatenate([np.repeat(frames[:1], self._before, 0) if self._held is None else self._held, frames])
-        self._held = frames[max(len(frames) - self._before - self._after, 0) :] if len(frames) else None
-        return np.concatenate([frames, np.repeat(frames[-1:], self._after * last, 0)])
-
-
 class HybridStream:
+    guesses = NO_GUESSES
+
     def __init__(self, scorer: HybridScorer) -> None:
         self._scorer, nets = scorer, scorer.nets
         self._before = max(net.context - net.look_ahead + net.neighbours for net in nets)
         self._before, self._after = max(self._before, 0), max(net.look_ahead + net.neighbours for net in nets)
-        self._window, self._segments = _Window(self._before, self._after), _Window(*[SEGMENT_SPAN // 2] * 2)
+        self._window, self._segments = Window(self._before, self._after), Window(*[SEGMENT_SPAN // 2] * 2)
         self._memories: list[list[dict[int, Any]]] = [[{} for _ in nets] for _ in scorer.weights]
         self._sums, self._entropies = np.zeros((3, scorer.standard.shape[1])), np.zeros(len(scorer.weights))
 

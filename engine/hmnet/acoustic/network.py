@@ -16,6 +16,7 @@ from hmnet.acoustic.network_shape import (
     positions,
     scale_log_mel,
 )
+from hmnet.acoustic.scorer import NO_GUESSES
 from hmnet.arrays import Arrays, Floats
 
 
@@ -45,7 +46,8 @@ class NetworkScorer:
     @property
     def memory(self) -> int:
         shape = self.shape
-        return shape.layers * math.ceil(shape.history / shape.chunk) + math.ceil(sum(HEAD_KERNELS) / shape.chunk) + 1
+        in_encoder = shape.layers * math.ceil(shape.history / shape.chunk)
+        return in_encoder + math.ceil((sum(HEAD_KERNELS) + shape.overlap) / shape.chunk) + 1
 
     def start(self, frame: int = 0) -> "NetworkStream":
         return NetworkStream(self, frame)
@@ -53,30 +55,34 @@ class NetworkScorer:
 
 class NetworkStream:
     def __init__(self, scorer: NetworkScorer, frame: int) -> None:
-        self._scorer, self._memories, self._frame = scorer, scorer.first_memories, frame
-        self._first_frame = frame
-        self._mel: Floats | None = None
+        self._scorer, self._memories = scorer, scorer.first_memories
+        self._frame, self._first_output = frame, frame + scorer.shape.delay
+        self._mel: Floats | None = None  # the overlap, after its history
+        self.guesses: Floats = NO_GUESSES
 
     def score(self, features: Floats, voices: Sequence[int], *, last: bool) -> Floats:
-        return self.run(scale_log_mel(features), last=last)
+        return self._run_chunk(scale_log_mel(features), last=last)
 
-    def run(self, mel: Floats, *, last: bool) -> Floats:
-        scorer = self._scorer
-        before = np.repeat(mel[:1], MEL_HISTORY, axis=0) if self._mel is None else self._mel
-        mel = np.concatenate([before, mel])
+    def run(self, mel: Floats) -> Floats:
+        """Take all of a recording's scaled features."""
+        size = self._scorer.block
+        starts = range(0, len(mel) + 1, size)
+        return np.concatenate(
+            [self._run_chunk(mel[start : start + size], last=start == starts[-1]) for start in starts]
+        )
+
+    def _run_chunk(self, mel: Floats, *, last: bool) -> Floats:
+        scorer, shape = self._scorer, self._scorer.shape
+        mel = np.concatenate([np.repeat(mel[:1], MEL_HISTORY, axis=0) if self._mel is None else self._mel, mel])
         if last:  # to push the delayed outputs through
-            mel = np.concatenate([mel, np.repeat(mel[-1:], scorer.shape.delay * STRIDE, axis=0)])
-        self._mel = mel[-MEL_HISTORY:]
-        unusable = max(scorer.shape.delay + self._first_frame - self._frame, 0)
-        starts = range(0, len(mel) - MEL_HISTORY - STRIDE + 1, scorer.block)
-        chunks = [self._run_chunk(mel[start : start + MEL_HISTORY + scorer.block]) for start in starts]
-        return np.concatenate([np.empty((0, scorer.output_count), np.float32), *chunks])[unusable:]
-
-    def _run_chunk(self, mel: Floats) -> Floats:
-        frames = (len(mel) - MEL_HISTORY) // STRIDE
-        places = self._scorer.positions.take(range(self._frame, self._frame + frames), axis=0, mode="wrap")
+            mel = np.concatenate([mel, np.repeat(mel[-1:], shape.delay * STRIDE, axis=0)])
+        if (frames := (len(mel) - MEL_HISTORY) // STRIDE) <= 0:
+            return np.empty((0, scorer.output_count), np.float32)
+        places = scorer.positions.take(range(self._frame, self._frame + frames), axis=0, mode="wrap")
         scores: Floats
-        scores, *memories = self._scorer.session.run(None, {"mel": mel, "positions": places, **self._memories})
+        scores, *memories = scorer.session.run(None, {"mel": mel, "positions": places, **self._memories})
         self._memories = dict(zip(self._memories, memories, strict=True))
-        self._frame += frames
-        return scores
+        settled, first = frames if last else frames - shape.overlap, max(self._first_output - self._frame, 0)
+        self._mel, self._frame = mel[settled * STRIDE :], self._frame + settled
+        self.guesses = NO_GUESSES if last else scores[max(first, settled) :]
+        return scores[first:settled]

@@ -31,8 +31,11 @@ def build_graph(shape: NetworkShape, weights: Arrays) -> tuple[bytes, dict[str, 
         return graph.serialize(graph.op("Concat", *taps, axis=1)), graph.memories
     taps = [graph.norm(f"tap_norms.{number}", tap) for number, tap in enumerate(taps)]
     x = graph.gelu(graph.linear("merge", graph.op("Concat", *taps, axis=1)))
+    padding = shape.delay if shape.overlap else 0  # so that the guesses reach the newest frame
+    x = graph.op("Concat", x, *[graph.slice(x, 0, -1, _END)] * padding, axis=0)
     for number, kernel in enumerate(HEAD_KERNELS):
-        recent = graph.remember(x, np.zeros((kernel - 1, shape.head_width), np.float32), 0, kernel - 1)
+        silence = np.zeros((kernel - 1, shape.head_width), np.float32)
+        recent = graph.remember(x, silence, 0, kernel - 1, shape.overlap + padding)
         x = graph.gelu(graph.linear(f"head.{number}", graph.unfold(recent, kernel)))
     return graph.serialize(graph.linear("output", x)), graph.memories
 
@@ -43,7 +46,7 @@ def _attend(graph: "_Builder", name: str, x: str, shape: NetworkShape) -> str:
     joined = graph.op("Transpose", joined, perm=[1, 0, 2])
     queries, keys, values = (graph.slice(joined, 0, n * shape.heads, (n + 1) * shape.heads) for n in range(3))
     nothing = np.zeros((shape.heads, 0, size), np.float32)
-    keys, values = (graph.remember(part, nothing, 1, shape.history) for part in (keys, values))
+    keys, values = (graph.remember(part, nothing, 1, shape.history, shape.overlap) for part in (keys, values))
     affinities = graph.op("FusedMatMul", queries, keys, domain="com.microsoft", transB=1, alpha=size**-0.5)
     heard = graph.op("Transpose", graph.op("MatMul", graph.op("Softmax", affinities), values), perm=[1, 0, 2])
     return graph.linear(f"{name}.mix", graph.op("Reshape", heard, graph.integers(-1, shape.width)))
@@ -81,12 +84,12 @@ class _Builder:
         shifted = (self.slice(x, 0, n, n + 1 - kernel or _END, stride) for n in range(kernel))
         return self.op("Concat", *shifted, axis=1)
 
-    def remember(self, x: str, first: Floats, axis: int, frames: int) -> str:
-        """Put what earlier chunks left before `x`, and leave the last `frames` for the next chunk."""
+    def remember(self, x: str, first: Floats, axis: int, frames: int, unsettled: int) -> str:
+        """Put what earlier chunks left before `x`, and leave the last `frames` that are settled for the next."""
         name = f"memory{len(self.memories)}"
         self.memories[name] = first
         joined = self.op("Concat", name, x, axis=axis)
-        self._remembered.append(self.slice(joined, axis, -frames, _END))
+        self._remembered.append(self.slice(joined, axis, -frames - unsettled, -unsettled or _END))
         return joined
 
     def linear(self, name: str, x: str) -> str:

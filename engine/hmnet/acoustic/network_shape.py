@@ -1,7 +1,9 @@
 """The sizes of a network scorer: Whisper's encoder, made to stream, under a small convolutional head."""
 
+from typing import Self
+
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from hmnet.arrays import Floats
 from hmnet.frontend.spectra import Analysis
@@ -25,7 +27,15 @@ class NetworkShape(BaseModel):
     head_width: int = Field(256, ge=8, le=2048)
     chunk: int = Field(16, ge=1, le=1500)  # frames attend to their own chunk...
     history: int = Field(128, ge=1, le=1500)  # ...and to this many frames before it
+    # The end of a chunk is heard again with the next one, and only then gives its final scores.
+    overlap: int = Field(0, ge=0)
     delay: int = Field(4, ge=0, le=12)  # the output for a frame comes this much later
+
+    @model_validator(mode="after")
+    def _overlaps_one_chunk(self) -> Self:
+        if self.overlap > self.chunk:
+            raise ValueError("the overlap is longer than a chunk")
+        return self
 
 
 def scale_log_mel(log_mel: Floats) -> Floats:

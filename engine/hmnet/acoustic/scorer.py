@@ -3,12 +3,19 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+import numpy as np
+
 from hmnet.arrays import Floats
 
 UNSCORED = -1e30  # not -inf, which would breed NaN
+NO_GUESSES: Floats = np.empty((0, 0), np.float32)
 
 
 class ScoreStream(Protocol):
+    @property
+    def guesses(self) -> Floats:
+        """Provisional scores of the frames that have been heard, but that `score` has not yet returned."""
+
     def score(self, features: Floats, voices: Sequence[int], *, last: bool) -> Floats:
         """Return log-likelihoods, shaped (frames, voice sets * states). Sets outside `voices` may be UNSCORED.
 

@@ -8,6 +8,7 @@ import numpy as np
 from hmnet.arrays import Arrays, Floats
 from hmnet.frontend.mean import MeanSettings, RunningMean
 from hmnet.frontend.spectra import Analysis, project
+from hmnet.frontend.window import Window
 
 _FRAMES_AT_ONCE = 256  # keeps the spectra in the CPU's cache
 
@@ -60,7 +61,7 @@ class FeatureStream:
 
             self._auditory = Auditory(front_end.analysis)
         self._samples: Floats | None = None
-        self._context: Floats | None = None
+        self._window = Window(front_end.span // 2, front_end.span // 2)
 
     def push(self, samples: Floats, *, last: bool = False) -> Floats:
         statics = self._measure(samples, last)
@@ -91,11 +92,7 @@ class FeatureStream:
         transform, span = self._front_end.transform, self._front_end.span
         if transform is None:
             return statics
-        before = np.repeat(statics[:1], span // 2, axis=0) if self._context is None else self._context
-        frames = np.concatenate([before, statics])
-        if last:
-            frames = np.concatenate([frames, np.repeat(frames[-1:], span // 2, axis=0)])
+        frames = self._window.push(statics, last)
         features = np.empty((max(len(frames) - span + 1, 0), len(transform)), np.float32)
         project(frames, transform, span, features)
-        self._context = None if last or not len(frames) else frames[len(features) :].copy()
         return features

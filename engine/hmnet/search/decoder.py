@@ -1,6 +1,7 @@
 """One search through one segment after another."""
 
 from collections.abc import Sequence
+from copy import copy
 from itertools import islice
 
 import numpy as np
@@ -12,7 +13,7 @@ from hmnet.search.graph import Graph
 from hmnet.search.lattice import Lattice
 from hmnet.search.second_pass import reweigh
 from hmnet.search.settings import SearchSettings
-from hmnet.search.workspace import JOIN, allocate
+from hmnet.search.workspace import JOIN, Workspace, allocate
 
 
 class Decoder:
@@ -47,6 +48,18 @@ class Decoder:
         if len(self.voices) > 1 and self.frame:
             alive = trail.live_voices(self._work, graph.paths_per_voice)
             self.voices = [voice for voice in self.voices if alive >> voice & 1]
+
+    def scout(self, scores: Floats) -> "Decoder":
+        """Return a copy that has gone on through more frames. This search stays where it is."""
+        scout = copy(self)
+        scout._work = Workspace(*(np.frombuffer(bytearray(part.data), part.dtype) for part in self._work))
+        scout._head, scout._forgiven = scout._work.head[0], self._forgiven.copy()
+        scout.advance(scores)
+        return scout
+
+    def is_pause(self, scores: Floats) -> bool:
+        """Tell whether a pause is the best state in each of these frames."""
+        return set(scores.argmax(axis=1).tolist()) <= set(self.graph.pause_columns.tolist())
 
     def look_back(self, commit_before: int | None) -> tuple[list[int], int, int]:
         """Return the best path's word labels, how many are settled, and for how many frames it has been pausing.

@@ -16,7 +16,7 @@ def replaying(model: Model) -> Model:
 @dataclass
 class _Replay:
     scorer: Scorer
-    _scores: dict[int, Floats] = field(default_factory=dict)
+    _scores: dict[int, tuple[Floats, Floats]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.block, self.stride, self.memory = self.scorer.block, self.scorer.stride, None
@@ -28,9 +28,13 @@ class _Replay:
 @dataclass
 class _ReplayStream:
     stream: ScoreStream
-    scores: dict[int, Floats]
+    scores: dict[int, tuple[Floats, Floats]]  # with the guesses that followed
     key: int = 0  # of all the features so far
     unscored: list[tuple[Floats, bool]] = field(default_factory=list)
+
+    @property
+    def guesses(self) -> Floats:
+        return self.scores[self.key][1]
 
     def score(self, features: Floats, voices: Sequence[int], *, last: bool) -> Floats:
         self.key = hash((self.key, features.tobytes(), last))
@@ -39,5 +43,5 @@ class _ReplayStream:
             block, ends = self.unscored.pop(0)
             scores = self.stream.score(block, voices, last=ends)
             if not self.unscored:
-                self.scores[self.key] = scores
-        return self.scores[self.key]
+                self.scores[self.key] = scores, self.stream.guesses
+        return self.scores[self.key][0]

@@ -67,9 +67,8 @@ def fit_rejection(draft: Published, card: Card, dev: Sequence[Path], pronouncer:
 
 
 def with_search(model: Model, unit: Unit, search: SearchSettings) -> Model:
-    return replace(
-        model, card=model.card.model_copy(update={"units": model.card.units | {unit: Decoding(search=search)}})
-    )
+    units = model.card.units | {unit: Decoding(search=search)}
+    return replace(model, card=model.card.model_copy(update={"units": units}))
 
 
 def _best_weights(
@@ -99,6 +98,12 @@ def _replaying(draft: Published) -> Model:
     return replaying(draft.load())
 
 
+@lru_cache(1)
+def _searching(draft: Published, unit: Unit, search: SearchSettings) -> Model:
+    """The batches of one setting share a model, and so its graph."""
+    return with_search(_replaying(draft), unit, search)
+
+
 def _save_trials(hand: tuple[Sequence[Utterance], Path]) -> Path:
     return save(list(map(load_trial, hand[0])), hand[1])
 
@@ -108,16 +113,16 @@ def _errors(batch: Path, draft: Published, unit: Unit, search: SearchSettings) -
         trial for trial in restore(batch) if trial.utterance.text or (unit == "phones" and trial.utterance.phones)
     ]
     with suppress(UnscorableError):
-        return evaluate(Recognizer(with_search(_replaying(draft), unit, search)), trials, unit, jobs=1).errors
+        return evaluate(Recognizer(_searching(draft, unit, search)), trials, unit, jobs=1).errors
     return None
 
 
 def _examples(batch: Path, draft: Published, unit: Unit, search: SearchSettings) -> Examples:
-    return examples(with_search(_replaying(draft), unit, search), unit, restore(batch))
+    return examples(_searching(draft, unit, search), unit, restore(batch))
 
 
 def _misfits(batch: Path, draft: Published, unit: Unit, search: SearchSettings, pronouncer: Pronouncer) -> list[float]:
-    model, misfits = with_search(_replaying(draft), unit, search), []
+    model, misfits = _searching(draft, unit, search), []
     for utterance, samples in restore(batch):
         with suppress(InputError):  # a word or a phone that training never met
             transcript = Transcript(pronouncer.words(utterance), model.card.phones)

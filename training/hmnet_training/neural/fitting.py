@@ -1,7 +1,7 @@
-"""The training loop. It uses a GPU if there is one, and resumes from its last checkpoint."""
+"""Teaching a network the states of aligned speech."""
 
 import math
-import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +11,8 @@ from torch.nn import functional
 
 from hmnet.acoustic.topology import HMnet
 from hmnet.arrays import Arrays, Floats
-from hmnet_training.jobs import log
 from hmnet_training.neural.augmentation import Augmenter
+from hmnet_training.neural.descent import WARM_UP, Group, descend, prepare_device
 from hmnet_training.neural.network import Network, fast_arithmetic
 from hmnet_training.neural.rows import UNLABELLED, Speech
 from hmnet_training.neural.settings import NetworkSettings
@@ -21,8 +21,6 @@ from hmnet_training.neural.teaching import Teacher
 from hmnet_training.neural.topology import state_priors, target_states
 from hmnet_training.neural.weights import Weights
 
-_CHECKPOINT_SECONDS = 120
-_WARM_UP = 0.06  # of the steps; a pretrained encoder first waits half as long for the head to make sense
 _TEACHER_SHARE, _ENCODER_DISTANCE_WEIGHT = 0.6, 2
 
 
@@ -43,9 +41,9 @@ class Lesson(nn.Module):
         states = torch.from_numpy(np.stack([target_states(row, self.hmnet, logits.shape[2]) for row in batch.labels]))
         states = states.to(logits.device, torch.long, non_blocking=True)
         loss = functional.cross_entropy(logits, states, ignore_index=UNLABELLED, reduction="sum") / states.numel()
-        if self.teacher is None or batch.clean_mel is None:
+        if self.teacher is None or batch.heard is None:
             return loss
-        taught, distance = self.teacher(batch.clean_mel(), batch.rows)
+        taught, distance = self.teacher(batch.heard.clean_mel(), batch.rows)
         frames = min(taught.shape[1], logits.shape[2])
         posteriors = (taught[:, :frames] + self.log_priors).softmax(dim=2).transpose(1, 2)
         mismatch = functional.cross_entropy(logits[:, :, :frames], posteriors)
@@ -60,47 +58,24 @@ def fit(
     teacher: Weights | None,
     settings: NetworkSettings,
     folder: Path,
+    cache: Path,
 ) -> Arrays:
-    """Return the weights that a model has to hold: with a frozen encoder, only the head's."""
-    torch.manual_seed(0)
-    torch.set_flush_denormal(True)  # CPUs are very slow on them
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    """Return the weights that were trained. A frozen encoder's rows are kept in `cache`."""
+    device = prepare_device()
     network = _network(start, hmnet, settings, cached := bool(settings.frozen) and device.type == "cpu")
     log_priors = np.float32(settings.prior_weight) * np.log(state_priors(speech, hmnet))
     lesson = Lesson(network, teacher and Teacher(teacher, start.shape, hmnet.state_count), hmnet, log_priors).to(device)
-    in_encoder = set(network.encoder_parameters())
-    groups = [[value for value in lesson.parameters() if (value in in_encoder) == side] for side in (True, False)]
-    optimizer = torch.optim.AdamW([{"params": group} for group in groups], betas=(0.9, 0.98), fused=True)
-    done, checkpoint = 0, folder / "checkpoint.pt"
-    if checkpoint.exists():
-        weights, moments, done = torch.load(checkpoint, device)
-        lesson.load_state_dict(weights, strict=False)
-        optimizer.load_state_dict(moments)
-
-    sources = Sources(speech, Augmenter(noise, settings.harshness, settings.masking, device), settings, device)
-    steps = range(done, max(settings.least_steps, math.ceil(sources.rows_in(settings.epochs) / sources.rows)))
-    batches = sources.cached(start, folder, steps) if cached else sources.live(network, steps)
-    saved, losses = time.monotonic(), []
-    for step, batch in enumerate(batches, done + 1):
-        (encoder, head), progress = optimizer.param_groups, (step - 0.5) / steps.stop
-        encoder["lr"] = settings.encoder_rate * _rate(progress, _WARM_UP / 2 if start.arrays else 0)
-        head["lr"] = settings.head_rate * _rate(progress, 0)
-        loss = lesson(batch)
-        optimizer.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(lesson.parameters(), 1.0)
-        optimizer.step()
-
-        losses.append(loss.detach())
-        if len(losses) >= steps.stop / 20:
-            log.info("step %d of %d: loss %.3f", step, steps.stop, torch.stack(losses).mean())
-            losses = []
-        if time.monotonic() - saved > _CHECKPOINT_SECONDS:
-            trained = {name: value for name, value in lesson.named_parameters() if value.requires_grad}
-            torch.save((trained, optimizer.state_dict(), step), checkpoint.with_suffix(".partial"))
-            checkpoint.with_suffix(".partial").replace(checkpoint)
-            saved = time.monotonic()
-    return ({} if settings.frozen else start.arrays) | network.trained_arrays()
+    encoder = dict.fromkeys(network.encoder_parameters())
+    groups = [
+        Group(list(encoder), settings.encoder_rate, WARM_UP / 2 if start.arrays else 0),  # for the head to make sense
+        Group([value for value in lesson.parameters() if value not in encoder], settings.head_rate),
+    ]
+    augment = Augmenter(noise, settings.harshness, settings.masking, device)
+    sources = Sources(speech, augment, settings.batch_seconds, device)
+    batches = partial(sources.cached, start, settings.frozen, cache) if cached else partial(sources.live, network)
+    steps = max(settings.least_steps, math.ceil(sources.rows_in(settings.epochs) / sources.rows))
+    descend(lesson, groups, batches, steps, folder)
+    return network.trained_arrays()
 
 
 def _network(start: Weights, hmnet: HMnet, settings: NetworkSettings, cached: bool) -> Network:
@@ -112,7 +87,3 @@ def _network(start: Weights, hmnet: HMnet, settings: NetworkSettings, cached: bo
         for part in (network.conv1, network.conv2, network.layers[:fixed]):
             part.requires_grad_(False).eval()
     return network
-
-
-def _rate(progress: float, wait: float) -> float:
-    return min(max((progress - wait) / _WARM_UP, 0), 1) * 0.5 * (1 + math.cos(math.pi * progress))

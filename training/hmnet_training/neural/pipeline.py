@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,12 +20,24 @@ from hmnet_training.corpus.shards import SAMPLE_RATE, Corpus, read_pcm
 from hmnet_training.corpus.sources import read_source
 from hmnet_training.gaussian.features import Shard
 from hmnet_training.gaussian.pipeline import Trained
-from hmnet_training.jobs import Workspace, each
+from hmnet_training.jobs import Workspace, each, restore, save
+from hmnet_training.neural.rows import Speech
 from hmnet_training.neural.settings import NetworkSettings
 from hmnet_training.neural.speech import gather_speech, with_unlabelled
 from hmnet_training.neural.topology import entry_loop_hmnet
 from hmnet_training.neural.weights import Weights, published_weights, whisper_weights
 from hmnet_training.publishing import Published
+
+
+class _Aligned(NamedTuple):
+    corpus: Corpus
+    shards: Sequence[Shard]
+    frame_samples: float
+
+    def gather(self, settings: NetworkSettings, folder: Path) -> Speech:
+        speech = gather_speech(*self, settings.speaker_minutes, path := folder / "speech.pcm")
+        more = [utterance for source in settings.unlabelled for utterance in read_source(source, transcribed=False)]
+        return with_unlabelled(speech, each(read_pcm, more), settings.unlabelled_share, path) if more else speech
 
 
 def train_network(
@@ -40,39 +53,50 @@ def train_network(
         raise InputError(f"the teacher {settings.teacher} has other phones than the speech")
     located = {name: tuple(corpora / path for path in getattr(settings, name)) for name in ("noises", "unlabelled")}
     settings, analysis = settings.model_copy(update=located), aligner.front_end.analysis
-    inherited = read_card(init.folder).scorer if init else None
+    speech = _Aligned(corpus, aligner.originals, analysis.shift * SAMPLE_RATE / analysis.sample_rate)
+    inherited, streaming = read_card(init.folder).scorer if init else None, None
     if isinstance(inherited, Network):
         # A downloaded encoder stays as it is, so that the new model is as small as the old.
         settings = settings.model_copy(update={"frozen": settings.frozen or bool(inherited.pretrained)})
         scorer = Network(shape=inherited.shape, pretrained=inherited.pretrained)
-        if settings.frozen and not inherited.pretrained:
-            raise InputError("network.frozen needs a downloaded encoder; use fixed_layers")
     else:
         init, scorer = None, Network(shape=settings.shape, pretrained=_needed(settings))
-    inputs = (corpus, aligner.originals, analysis.shift * SAMPLE_RATE / analysis.sample_rate, settings, init, teacher)
-    arrays = work.step(fit_network, *inputs, work.folder_for(*inputs))
+        if settings.streaming_minutes:
+            lesson = (speech, settings.for_encoder())
+            streaming = work.step(fit_encoder, *lesson, work.folder_for(*lesson))
+    inputs = (speech, settings, init or streaming, teacher, bool(scorer.pretrained))
+    cache = work.folder_for(speech, settings.for_encoder(), settings.masking, init)
+    arrays = work.step(fit_network, *inputs, work.folder_for(*inputs), cache)
     return Acoustics(FrontEnd(LOG_MEL), entry_loop_hmnet(len(corpus.phones)), scorer, arrays, stride=STRIDE)
 
 
+def fit_encoder(aligned: _Aligned, settings: NetworkSettings, folder: Path) -> Path:
+    from hmnet_training.neural.streaming import teach_streaming
+
+    speech, noise = aligned.gather(settings, folder), read_noises(settings.noises)
+    return save(teach_streaming(speech, noise, _pretrained(settings), settings, folder), folder / "encoder")
+
+
 def fit_network(
-    corpus: Corpus,
-    shards: Sequence[Shard],
-    frame_samples: float,
+    aligned: _Aligned,
     settings: NetworkSettings,
-    init: Published | None,
+    origin: Published | Path | None,
     teacher: Published | None,
+    head_only: bool,
     folder: Path,
+    cache: Path,
 ) -> Arrays:
+    """Start from a model, from what `fit_encoder` saved, or from the recipe's encoder."""
     from hmnet_training.neural.fitting import fit
 
-    speech = gather_speech(corpus, shards, frame_samples, settings.speaker_minutes, folder / "speech.pcm")
-    if settings.unlabelled:
-        more = [utterance for path in settings.unlabelled for utterance in read_source(path, transcribed=False)]
-        speech = with_unlabelled(speech, each(read_pcm, more), settings.unlabelled_share, folder / "speech.pcm")
-    start = published_weights(init.folder, corpus.phones) if init else _pretrained(settings)
-    taught = teacher and published_weights(teacher.folder, corpus.phones)
-    hmnet = entry_loop_hmnet(len(corpus.phones))
-    return compress(fit(speech, read_noises(settings.noises), hmnet, start, taught, settings, folder))
+    speech, phones = aligned.gather(settings, folder), aligned.corpus.phones
+    if isinstance(origin, Published):
+        start = published_weights(origin.folder, phones)
+    else:
+        start = Weights(settings.shape, restore(origin)) if origin else _pretrained(settings)
+    taught, hmnet = teacher and published_weights(teacher.folder, phones), entry_loop_hmnet(len(phones))
+    trained = fit(speech, read_noises(settings.noises), hmnet, start, taught, settings, folder, cache)
+    return compress(trained if head_only else start.arrays | trained)
 
 
 def read_noises(paths: Sequence[Path]) -> Floats:
@@ -85,6 +109,6 @@ def _pretrained(settings: NetworkSettings) -> Weights:
 
 
 def _needed(settings: NetworkSettings) -> Pretrained | None:
-    if not settings.frozen:
+    if settings.streaming_minutes or not settings.frozen:
         return None
     return Pretrained(repository=settings.encoder, fingerprint=fingerprint(_pretrained(settings).arrays))

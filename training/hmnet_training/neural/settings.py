@@ -12,6 +12,8 @@ from hmnet.model.card import Strict
 class NetworkSettings(Strict):
     shape: NetworkShape = NetworkShape()
     encoder: str = "openai/whisper-base"  # where the weights start from; if empty, they are random
+    # Of audio, from which the encoder first learns to work in chunks. The model then holds its own copy of it.
+    streaming_minutes: float = Field(0, ge=0)
     # Keep the encoder as it is. A CPU caches its output for this many passes over the speech; a GPU needs no cache.
     frozen: float = Field(0, ge=0)
     fixed_layers: int = Field(0, ge=0)  # the lowest layers are not trained, which saves two thirds of their time
@@ -34,6 +36,14 @@ class NetworkSettings(Strict):
     def _is_possible(self) -> Self:
         if self.frozen and (self.teacher or not self.encoder):
             raise ValueError("a frozen network needs an encoder, and takes no teacher")
+        if self.streaming_minutes and (not self.encoder or self.fixed_layers >= self.shape.layers):
+            raise ValueError("streaming_minutes needs an encoder, with some layers that are not fixed")
         if self.unlabelled and not self.teacher:
             raise ValueError("unlabelled speech needs a teacher")
         return self
+
+    def for_encoder(self) -> "NetworkSettings":
+        """Leave out what only the head depends on, so that changing that does not repeat the encoder's work."""
+        shape = self.shape.model_copy(update={"head_width": 8, "delay": 0})
+        kept = ("encoder", "streaming_minutes", "fixed_layers", "harshness", "noises", "speaker_minutes")
+        return NetworkSettings(shape=shape, **{name: getattr(self, name) for name in kept})

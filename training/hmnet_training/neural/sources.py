@@ -18,29 +18,34 @@ from hmnet_training.jobs import log, restore, save
 from hmnet_training.neural.augmentation import Augmenter
 from hmnet_training.neural.network import Network, fast_arithmetic
 from hmnet_training.neural.rows import ROW_SAMPLES, Batch, Labels, Speech, draw_batch
-from hmnet_training.neural.settings import NetworkSettings
 from hmnet_training.neural.weights import Weights
 
 _ROWS_ENCODED_AT_ONCE = 4  # babble is made from a batch's other rows
 
 
+class Heard(NamedTuple):
+    mel: Tensor
+    first_positions: Tensor
+    clean_mel: Callable[[], Tensor]
+
+
 class Encoded(NamedTuple):
     rows: Tensor
     labels: list[Labels]
-    clean_mel: Callable[[], Tensor] | None = None  # for a teacher; the cache has none
+    heard: Heard | None = None  # for another network to hear too; the cache does not keep it
 
 
 @dataclass(frozen=True)
 class Sources:
     speech: Speech
     augment: Augmenter
-    settings: NetworkSettings
+    batch_seconds: float
     device: torch.device
 
     @property
     def rows(self) -> int:
         """In each step."""
-        return math.ceil(self.settings.batch_seconds * LOG_MEL.sample_rate / ROW_SAMPLES)
+        return math.ceil(self.batch_seconds * LOG_MEL.sample_rate / ROW_SAMPLES)
 
     def rows_in(self, epochs: float) -> int:
         return math.ceil(epochs * len(self.speech.pcm) / ROW_SAMPLES)
@@ -50,26 +55,25 @@ class Sources:
         for step, batch in zip(steps, self._batches(steps), strict=True):
             mel, clean_mel = self.augment(torch.from_numpy(batch.pcm).to(self.device))
             starts = torch.randint(len(network.positions), (self.rows,), device=self.device)
+            starts *= torch.rand(self.rows, device=self.device) < 0.5
             with fast_arithmetic(self.device):
-                encoded = network.encode(
-                    mel, starts * (torch.rand(self.rows, device=self.device) < 0.5), step * 37 * (step % 2)
-                )
-            yield Encoded(encoded.float(), batch.labels, clean_mel)
+                encoded = network.encode(mel, starts, step * 37 * (step % 2))
+            yield Encoded(encoded.float(), batch.labels, Heard(mel, starts, clean_mel))
 
-    def cached(self, pretrained: Weights, folder: Path, steps: range) -> Iterator[Encoded]:
+    def cached(self, pretrained: Weights, passes: float, folder: Path, steps: range) -> Iterator[Encoded]:
         """The engine's own quantised encoder fills the cache, so the head learns from what it will be given."""
         encoder_weights = {
             name: array for name, array in pretrained.arrays.items() if name.startswith(("conv", "layers"))
         }
         encoder = NetworkScorer(pretrained.shape.model_copy(update={"delay": 0}), compress(encoder_weights))
-        paths = [folder / f"row-{number}" for number in range(self.rows_in(self.settings.frozen))]
+        paths = [folder / f"row-{number}" for number in range(self.rows_in(passes))]
 
         def encode(first: int) -> None:
             if not all(path.exists() for path in paths[first : first + _ROWS_ENCODED_AT_ONCE]):
                 batch = self._draw(first, _ROWS_ENCODED_AT_ONCE)
                 mels = self.augment(torch.from_numpy(batch.pcm))[0].numpy()
                 for path, mel, labels in zip(paths[first:], mels, batch.labels, strict=False):
-                    save((encoder.start().run(mel, last=True).astype(np.float16), labels), path)
+                    save((encoder.start().run(mel).astype(np.float16), labels), path)
             if first % 100 == 0:
                 log.info("row %d of %d encoded", first, len(paths))
 
