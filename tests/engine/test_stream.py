@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 from hmnet import Done, Final, InputError, Partial, Revision
+from hmnet.acoustic.network import NetworkStream
+from hmnet.acoustic.scorer import NO_GUESSES
 from hmnet_training.corpus.noise import background
 from synthetic import HOTEL, RATE, THANKS, WEATHER, plain, say, talk
 
@@ -62,6 +64,19 @@ def test_threads_can_share_a_recognizer(recognizer):
     with ThreadPoolExecutor(4) as pool:
         together = list(pool.map(lambda samples: recognizer.recognize(samples, sample_rate=RATE), recordings))
     assert together == [recognizer.recognize(samples, sample_rate=RATE) for samples in recordings]
+
+
+def test_guesses_bring_words_and_the_end_of_speech_sooner_and_change_no_word(neural, monkeypatch):
+    def listen():
+        stream, samples = neural.stream(), talk(HOTEL, THANKS, pause=2)
+        timed = [(n, event) for n in range(0, len(samples), 800) for event in stream.feed(samples[n : n + 800])]
+        word = next(n for n, event in timed if isinstance(event, Partial) and "予約" in event.text)
+        return word, *next((n, event.segment.text) for n, event in timed if isinstance(event, Final))
+
+    word, end, text = listen()
+    monkeypatch.setattr(NetworkStream, "guesses", property(lambda _: NO_GUESSES, lambda *_: None), raising=False)
+    later_word, later_end, same_text = listen()
+    assert (word < later_word, end < later_end, text) == (True, True, same_text)
 
 
 def test_the_stable_prefix_only_grows_and_starts_the_final(recognizer):

@@ -123,13 +123,6 @@ def test_a_network_trains_publishes_and_recognises(make):
     assert "予約" in hears(make("net"))
 
 
-def test_a_student_learns_from_its_teachers_labels(make, corpus, monkeypatch):
-    make("net")
-    monkeypatch.setattr("hmnet_training.neural.fitting._TEACHER_SHARE", 1)
-    lesson = {"teacher": "net", "unlabelled": [corpus / "train.tsv"], "unlabelled_share": 0.9, "epochs": 12}
-    assert "予約" in hears(make("student", tuned=False, network=lesson))
-
-
 def test_a_head_on_a_frozen_encoder_holds_only_its_own_weights(make, tmp_path, monkeypatch):
     random, shapes = np.random.default_rng(0), {"conv1": (64, 80, 3), "conv2": (64, 64, 3)}
     layer = {f"self_attn.{n}_proj": (64, 64) for n in ("q", "k", "v", "out")} | {"fc1": (256, 64), "fc2": (64, 256)}

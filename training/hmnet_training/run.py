@@ -55,9 +55,8 @@ def working(folder: Path, jobs: int | None, scheduler: str | None = None) -> Ite
 def carry_out(recipe: Recipe, corpora: Path, work: Workspace, models: Store) -> Path:
     if (recipe.network or recipe.hybrid) and find_spec("torch") is None:
         raise InputError("training a network needs torch: in hmnet's folder, pip install '.[neural]'")
-    init, teacher, lender = (
-        Published.at(models.locate(name)) if name else None
-        for name in (recipe.init, recipe.network and recipe.network.teacher, recipe.words.borrowed)
+    init, lender = (
+        Published.at(models.locate(name)) if name else None for name in (recipe.init, recipe.words.borrowed)
     )
     bundled = Published.at(BUNDLED / ALIGNING_MODEL)
     cutter = init or (bundled if read_card(bundled.folder).language == recipe.language else None)
@@ -71,7 +70,7 @@ def carry_out(recipe: Recipe, corpora: Path, work: Workspace, models: Store) -> 
     log.info("%d recordings or their copies were left out: see %s", len(dropped), work.folder / "dropped.txt")
 
     if recipe.network:
-        acoustics = train_network(work, corpus, trained, recipe.network, corpora, init, teacher)
+        acoustics = train_network(work, corpus, trained, recipe.network, corpora, init)
     elif recipe.fuzzy_vq:
         acoustics = train_fuzzy_vq(work, corpus, trained, recipe.fuzzy_vq)
     elif recipe.hybrid:
@@ -81,7 +80,7 @@ def carry_out(recipe: Recipe, corpora: Path, work: Workspace, models: Store) -> 
         acoustics = Acoustics(trained.front_end, trained.model.hmnet, Gaussians(), arrays, tuple(trained.voice_sets))
 
     rules = material.pronouncer.rules
-    inherited = [source for model in (init, teacher, lender) if model for source in read_card(model.folder).sources]
+    inherited = [source for model in (init, lender) if model for source in read_card(model.folder).sources]
     card = Card(
         **recipe.model_dump(include={"name", "description", "language", "cpu_cost", "lateness"}),
         sources=tuple(dict.fromkeys([*recipe.sources, *inherited])),

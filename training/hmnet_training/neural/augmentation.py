@@ -1,7 +1,6 @@
 """From a batch of clean audio to log-mel features of the same speech in other rooms, noises, channels and voices."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -26,8 +25,7 @@ class Augmenter:
         self._seconds = torch.arange(ROW_SAMPLES, device=device) / LOG_MEL.sample_rate
         self._rows = 0
 
-    def __call__(self, pcm: Tensor) -> tuple[Tensor, Callable[[], Tensor]]:
-        """Return the features, and a way to get those of the same voices without the room, noise and channel."""
+    def __call__(self, pcm: Tensor) -> Tensor:
         self._rows = len(pcm)
         spectrum = fft.rfft(pcm.float())[:, : len(self._hertz)]  # cutting or padding it resamples
         spectrum = functional.pad(spectrum, (0, len(self._hertz) - spectrum.shape[1]))
@@ -37,11 +35,7 @@ class Augmenter:
         audio = self._channel(_unit_peak(audio))
         audio = (audio * _decibels(self._uniform(-36, 3))).clamp(-1, 1)
         warps = torch.randint(len(_WARPS), (self._rows,), device=self._device)
-
-        def clean() -> Tensor:
-            return self.log_mel(_unit_peak(fft.irfft(spectrum)) / 2 + 1e-4 * torch.randn_like(audio), warps)
-
-        return self._mask(self.log_mel(torch.round(audio * 32768) / 32768, warps)), clean
+        return self._mask(self.log_mel(torch.round(audio * 32768) / 32768, warps))
 
     def log_mel(self, audio: Tensor, warps: Tensor | int = _UNWARPED) -> Tensor:
         """The engine's front-end and scaling, on many rows at once."""

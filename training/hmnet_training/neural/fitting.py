@@ -14,14 +14,11 @@ from hmnet.arrays import Arrays, Floats
 from hmnet_training.neural.augmentation import Augmenter
 from hmnet_training.neural.descent import WARM_UP, Group, descend, prepare_device
 from hmnet_training.neural.network import Network, fast_arithmetic
-from hmnet_training.neural.rows import UNLABELLED, Speech
+from hmnet_training.neural.rows import Speech
 from hmnet_training.neural.settings import NetworkSettings
 from hmnet_training.neural.sources import Encoded, Sources
-from hmnet_training.neural.teaching import Teacher
 from hmnet_training.neural.topology import state_priors, target_states
 from hmnet_training.neural.weights import Weights
-
-_TEACHER_SHARE, _ENCODER_DISTANCE_WEIGHT = 0.6, 2
 
 
 class Lesson(nn.Module):
@@ -29,9 +26,9 @@ class Lesson(nn.Module):
 
     log_priors: Tensor
 
-    def __init__(self, network: Network, teacher: Teacher | None, hmnet: HMnet, log_priors: Floats) -> None:
+    def __init__(self, network: Network, hmnet: HMnet, log_priors: Floats) -> None:
         super().__init__()
-        self.network, self.teacher, self.hmnet = network, teacher, hmnet
+        self.network, self.hmnet = network, hmnet
         self.register_buffer("log_priors", torch.tensor(log_priors))
 
     def forward(self, batch: Encoded) -> Tensor:
@@ -39,15 +36,7 @@ class Lesson(nn.Module):
             logits = self.network(batch.rows)
         logits = (logits.float() + self.log_priors).transpose(1, 2)
         states = torch.from_numpy(np.stack([target_states(row, self.hmnet, logits.shape[2]) for row in batch.labels]))
-        states = states.to(logits.device, torch.long, non_blocking=True)
-        loss = functional.cross_entropy(logits, states, ignore_index=UNLABELLED, reduction="sum") / states.numel()
-        if self.teacher is None or batch.heard is None:
-            return loss
-        taught, distance = self.teacher(batch.heard.clean_mel(), batch.rows)
-        frames = min(taught.shape[1], logits.shape[2])
-        posteriors = (taught[:, :frames] + self.log_priors).softmax(dim=2).transpose(1, 2)
-        mismatch = functional.cross_entropy(logits[:, :, :frames], posteriors)
-        return torch.lerp(loss, mismatch, _TEACHER_SHARE).add(distance, alpha=_ENCODER_DISTANCE_WEIGHT)
+        return functional.cross_entropy(logits, states.to(logits.device, torch.long, non_blocking=True))
 
 
 def fit(
@@ -55,7 +44,6 @@ def fit(
     noise: Floats,
     hmnet: HMnet,
     start: Weights,
-    teacher: Weights | None,
     settings: NetworkSettings,
     folder: Path,
     cache: Path,
@@ -64,7 +52,7 @@ def fit(
     device = prepare_device()
     network = _network(start, hmnet, settings, cached := bool(settings.frozen) and device.type == "cpu")
     log_priors = np.float32(settings.prior_weight) * np.log(state_priors(speech, hmnet))
-    lesson = Lesson(network, teacher and Teacher(teacher, start.shape, hmnet.state_count), hmnet, log_priors).to(device)
+    lesson = Lesson(network, hmnet, log_priors).to(device)
     encoder = dict.fromkeys(network.encoder_parameters())
     groups = [
         Group(list(encoder), settings.encoder_rate, WARM_UP / 2 if start.arrays else 0),  # for the head to make sense

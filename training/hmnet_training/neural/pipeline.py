@@ -11,19 +11,17 @@ from hmnet.acoustic.network_weights import compress, fingerprint
 from hmnet.arrays import Arrays, Floats
 from hmnet.audio.files import read_audio
 from hmnet.audio.pcm import resample
-from hmnet.errors import InputError
 from hmnet.frontend.pipeline import FrontEnd
 from hmnet.model.card import Network, Pretrained
 from hmnet.model.loading import read_card
 from hmnet_training.acoustics import Acoustics
-from hmnet_training.corpus.shards import SAMPLE_RATE, Corpus, read_pcm
-from hmnet_training.corpus.sources import read_source
+from hmnet_training.corpus.shards import SAMPLE_RATE, Corpus
 from hmnet_training.gaussian.features import Shard
 from hmnet_training.gaussian.pipeline import Trained
-from hmnet_training.jobs import Workspace, each, restore, save
+from hmnet_training.jobs import Workspace, restore, save
 from hmnet_training.neural.rows import Speech
 from hmnet_training.neural.settings import NetworkSettings
-from hmnet_training.neural.speech import gather_speech, with_unlabelled
+from hmnet_training.neural.speech import gather_speech
 from hmnet_training.neural.topology import entry_loop_hmnet
 from hmnet_training.neural.weights import Weights, published_weights, whisper_weights
 from hmnet_training.publishing import Published
@@ -35,9 +33,7 @@ class _Aligned(NamedTuple):
     frame_samples: float
 
     def gather(self, settings: NetworkSettings, folder: Path) -> Speech:
-        speech = gather_speech(*self, settings.speaker_minutes, path := folder / "speech.pcm")
-        more = [utterance for source in settings.unlabelled for utterance in read_source(source, transcribed=False)]
-        return with_unlabelled(speech, each(read_pcm, more), settings.unlabelled_share, path) if more else speech
+        return gather_speech(*self, settings.speaker_minutes, folder / "speech.pcm")
 
 
 def train_network(
@@ -47,12 +43,9 @@ def train_network(
     settings: NetworkSettings,
     corpora: Path,
     init: Published | None,
-    teacher: Published | None,
 ) -> Acoustics:
-    if teacher and read_card(teacher.folder).phones != corpus.phones:
-        raise InputError(f"the teacher {settings.teacher} has other phones than the speech")
-    located = {name: tuple(corpora / path for path in getattr(settings, name)) for name in ("noises", "unlabelled")}
-    settings, analysis = settings.model_copy(update=located), aligner.front_end.analysis
+    settings = settings.model_copy(update={"noises": tuple(corpora / path for path in settings.noises)})
+    analysis = aligner.front_end.analysis
     speech = _Aligned(corpus, aligner.originals, analysis.shift * SAMPLE_RATE / analysis.sample_rate)
     inherited, streaming = read_card(init.folder).scorer if init else None, None
     if isinstance(inherited, Network):
@@ -64,7 +57,7 @@ def train_network(
         if settings.streaming_minutes:
             lesson = (speech, settings.for_encoder())
             streaming = work.step(fit_encoder, *lesson, work.folder_for(*lesson))
-    inputs = (speech, settings, init or streaming, teacher, bool(scorer.pretrained))
+    inputs = (speech, settings, init or streaming, bool(scorer.pretrained))
     cache = work.folder_for(speech, settings.for_encoder(), settings.masking, init)
     arrays = work.step(fit_network, *inputs, work.folder_for(*inputs), cache)
     return Acoustics(FrontEnd(LOG_MEL), entry_loop_hmnet(len(corpus.phones)), scorer, arrays, stride=STRIDE)
@@ -81,7 +74,6 @@ def fit_network(
     aligned: _Aligned,
     settings: NetworkSettings,
     origin: Published | Path | None,
-    teacher: Published | None,
     head_only: bool,
     folder: Path,
     cache: Path,
@@ -94,8 +86,8 @@ def fit_network(
         start = published_weights(origin.folder, phones)
     else:
         start = Weights(settings.shape, restore(origin)) if origin else _pretrained(settings)
-    taught, hmnet = teacher and published_weights(teacher.folder, phones), entry_loop_hmnet(len(phones))
-    trained = fit(speech, read_noises(settings.noises), hmnet, start, taught, settings, folder, cache)
+    hmnet = entry_loop_hmnet(len(phones))
+    trained = fit(speech, read_noises(settings.noises), hmnet, start, settings, folder, cache)
     return compress(trained if head_only else start.arrays | trained)
 
 

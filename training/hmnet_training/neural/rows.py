@@ -14,7 +14,6 @@ FRAME_SAMPLES = STRIDE * LOG_MEL.shift
 ROW_SAMPLES = ROW_FRAMES * FRAME_SAMPLES
 _SPEEDS = np.array([27, 28, 30, 32, 32, 32, 35, 36, 40]) / 32  # these give lengths that an FFT likes
 _SILENT_ROWS = 0.03
-UNLABELLED = -1  # the one "phone" of a clip that has no transcript
 
 
 @dataclass(frozen=True)
@@ -64,8 +63,6 @@ def _trim(speech: Speech, clip: int, random: np.random.Generator) -> tuple[NDArr
         speech.phones[clip],
         speech.starts[clip],
     )
-    if phones[0] == UNLABELLED:
-        return samples[random.integers(max(len(samples) - ROW_SAMPLES // 2, 1)) :], starts
     first = int(starts[1:2].sum() * (1 - random.random() ** 2)) if phones[0] == 0 else 0
     stop = int(starts[-1] + (len(samples) - starts[-1]) * random.random() ** 2) if phones[-1] == 0 else len(samples)
     return samples[first:stop], np.maximum(starts - first, 0)

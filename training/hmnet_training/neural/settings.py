@@ -17,9 +17,6 @@ class NetworkSettings(Strict):
     # Keep the encoder as it is. A CPU caches its output for this many passes over the speech; a GPU needs no cache.
     frozen: float = Field(0, ge=0)
     fixed_layers: int = Field(0, ge=0)  # the lowest layers are not trained, which saves two thirds of their time
-    teacher: str = ""  # a published network whose outputs for the clean speech are learnt too
-    unlabelled: tuple[Path, ...] = ()  # more speech for the teacher to label, in any language
-    unlabelled_share: float = Field(0.3, ge=0, lt=1)
     epochs: float = Field(10, gt=0)
     least_steps: int = Field(0, ge=0)  # with little speech, there are more epochs
     batch_seconds: float = Field(60, gt=0)
@@ -34,12 +31,10 @@ class NetworkSettings(Strict):
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:
-        if self.frozen and (self.teacher or not self.encoder):
-            raise ValueError("a frozen network needs an encoder, and takes no teacher")
+        if self.frozen and not self.encoder:
+            raise ValueError("a frozen network needs an encoder")
         if self.streaming_minutes and (not self.encoder or self.fixed_layers >= self.shape.layers):
             raise ValueError("streaming_minutes needs an encoder, with some layers that are not fixed")
-        if self.unlabelled and not self.teacher:
-            raise ValueError("unlabelled speech needs a teacher")
         return self
 
     def for_encoder(self) -> "NetworkSettings":

@@ -1,7 +1,7 @@
 """Where each training step gets its encoded rows: from the encoder in training, or from a frozen one's cache."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,7 +26,6 @@ _ROWS_ENCODED_AT_ONCE = 4  # babble is made from a batch's other rows
 class Heard(NamedTuple):
     mel: Tensor
     first_positions: Tensor
-    clean_mel: Callable[[], Tensor]
 
 
 class Encoded(NamedTuple):
@@ -53,12 +52,12 @@ class Sources:
     def live(self, network: Network, steps: range) -> Iterator[Encoded]:
         """Rows start at any position and at any point of a chunk, as the middle of a stream does."""
         for step, batch in zip(steps, self._batches(steps), strict=True):
-            mel, clean_mel = self.augment(torch.from_numpy(batch.pcm).to(self.device))
+            mel = self.augment(torch.from_numpy(batch.pcm).to(self.device))
             starts = torch.randint(len(network.positions), (self.rows,), device=self.device)
             starts *= torch.rand(self.rows, device=self.device) < 0.5
             with fast_arithmetic(self.device):
                 encoded = network.encode(mel, starts, step * 37 * (step % 2))
-            yield Encoded(encoded.float(), batch.labels, Heard(mel, starts, clean_mel))
+            yield Encoded(encoded.float(), batch.labels, Heard(mel, starts))
 
     def cached(self, pretrained: Weights, passes: float, folder: Path, steps: range) -> Iterator[Encoded]:
         """The engine's own quantised encoder fills the cache, so the head learns from what it will be given."""
@@ -71,7 +70,7 @@ class Sources:
         def encode(first: int) -> None:
             if not all(path.exists() for path in paths[first : first + _ROWS_ENCODED_AT_ONCE]):
                 batch = self._draw(first, _ROWS_ENCODED_AT_ONCE)
-                mels = self.augment(torch.from_numpy(batch.pcm))[0].numpy()
+                mels = self.augment(torch.from_numpy(batch.pcm)).numpy()
                 for path, mel, labels in zip(paths[first:], mels, batch.labels, strict=False):
                     save((encoder.start().run(mel).astype(np.float16), labels), path)
             if first % 100 == 0:

@@ -38,9 +38,8 @@ class Imitation(nn.Module):
         with fast_arithmetic(batch.rows.device):
             wanted = self.model.encode(batch.heard.mel, batch.heard.first_positions)
         width = self.model.shape.width
-        given, wanted = (
-            functional.layer_norm(x.float().unflatten(2, (-1, width)), [width]) for x in (batch.rows, wanted)
-        )
+        taps = (*wanted.shape[:2], -1, width)
+        given, wanted = (functional.layer_norm(x.float().reshape(taps), [width]) for x in (batch.rows, wanted))
         spread = wanted.std(dim=(0, 1)) + 0.05  # a few of Whisper's values are far larger than the rest
         return functional.smooth_l1_loss(given / spread, wanted / spread)
 

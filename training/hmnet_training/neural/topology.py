@@ -4,7 +4,7 @@ import numpy as np
 
 from hmnet.acoustic.topology import MAX_PATH, HMnet
 from hmnet.arrays import Floats, Ints
-from hmnet_training.neural.rows import ROW_FRAMES, UNLABELLED, Labels, Speech, draw_batch
+from hmnet_training.neural.rows import ROW_FRAMES, Labels, Speech, draw_batch
 
 
 def entry_loop_hmnet(phones: int) -> HMnet:
@@ -23,13 +23,12 @@ def target_states(labels: Labels, hmnet: HMnet, frames: int) -> Ints:
     starts = np.maximum.accumulate(np.rint(labels.starts[kept]) - order) + order  # each phone needs a frame
     current = np.searchsorted(starts, np.arange(frames), "right") - 1
     entering = starts[current] == np.arange(frames)
-    states = np.where(entering, paths[current, 0], paths[current].max(axis=1))
-    return np.asarray(np.where(labels.phones[kept][current] == UNLABELLED, UNLABELLED, states))
+    return np.asarray(np.where(entering, paths[current, 0], paths[current].max(axis=1)))
 
 
 def state_priors(speech: Speech, hmnet: HMnet) -> Floats:
     random = np.random.default_rng(0)
     rows = [row for _ in range(50) for row in draw_batch(speech, 8, random).labels]
     states = np.concatenate([target_states(row, hmnet, ROW_FRAMES) for row in rows])
-    counts = np.bincount(states[states != UNLABELLED], minlength=hmnet.state_count)
+    counts = np.bincount(states, minlength=hmnet.state_count)
     return np.asarray(np.maximum(counts / counts.sum(), 1e-4), np.float32)

@@ -1,4 +1,4 @@
-"""The weights that training starts from, or learns from."""
+"""The weights that training starts from."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -29,7 +29,7 @@ def published_weights(folder: Path, phones: tuple[str, ...]) -> Weights:
     """Return a model's network; without its output layer, if it has other phones."""
     card = read_card(folder)
     if not isinstance(card.scorer, Network):
-        raise InputError(f"{card.name} is not a network, so a network cannot learn from it")
+        raise InputError(f"{card.name} is not a network, so a network cannot start from it")
     stored = whole_weights(card.name, card.scorer, read_arrays(folder, "acoustic", card.files["acoustic"]), True)
     kept = {name: array for name, array in stored.items() if card.phones == phones or not name.startswith("output")}
     return Weights(card.scorer.shape, decompress(kept))
