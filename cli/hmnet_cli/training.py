@@ -57,8 +57,6 @@ def train(
         chosen = Recipe.read(source, name=name, init=init)
     elif name is None:
         raise InputError("training from a manifest needs --name")
-    elif lm and text:
-        raise InputError("give --lm or --text, not both")
     else:
         words = {"lexicon": lexicon, "rules": rules, "arpa": lm, "texts": text and [text]}
         chosen, corpora = recipe_for(source, name, store, language, recipe, init, **words), Path()

@@ -46,6 +46,12 @@ class Words(Strict):
     order: int = Field(3, ge=1, le=8)
     size: int = Field(1_000_000, ge=0)  # n-grams besides the unigrams
 
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if self.arpa and self.texts:
+            raise ValueError("give an ARPA file (--lm) or more text (--text), not both")
+        return self
+
 
 class PhoneLoop(Strict):
     kind: Literal["kneser-ney", "pairs"] = "kneser-ney"  # with "pairs", any pair that the transcripts have may follow

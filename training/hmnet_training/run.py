@@ -113,8 +113,7 @@ def _prepare(work: Workspace, material: Material, relative: Published | None) ->
 
 
 def _acoustic_arrays(acoustics: Acoustics, aligner: Trained) -> Arrays:
-    labelled, own = aligner.front_end.analysis, acoustics.front_end.analysis
-    ratio = labelled.shift / labelled.sample_rate * own.sample_rate / own.shift / acoustics.stride
+    ratio = acoustics.front_end.analysis.frame_rate / acoustics.stride / aligner.front_end.analysis.frame_rate
     phones = len(acoustics.hmnet.triphones)
     durations, heard = fit_durations(aligner.originals, phones, ratio), heard_triphones(aligner.originals, phones)
     hmnet = replace(acoustics.hmnet, durations=durations, heard=heard)

@@ -33,6 +33,10 @@ class Analysis(BaseModel):
         return self
 
     @property
+    def frame_rate(self) -> float:
+        return self.sample_rate / self.shift
+
+    @property
     def is_auditory(self) -> bool:
         return self.kind not in ("mfcc", "lpc", "log-mel")
 

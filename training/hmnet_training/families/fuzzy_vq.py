@@ -16,9 +16,8 @@ from hmnet_training.corpus.shards import Corpus
 from hmnet_training.families.settings import FuzzyVqSettings
 from hmnet_training.gaussian.codebooks import quantize
 from hmnet_training.gaussian.estimation import fit_transitions, mean_and_variance
-from hmnet_training.gaussian.features import Shard, delta_transform, prepare_features
-from hmnet_training.gaussian.first_labels import retimed
-from hmnet_training.gaussian.pipeline import Trained
+from hmnet_training.gaussian.features import Shard, delta_transform
+from hmnet_training.gaussian.pipeline import Trained, labelled_features
 from hmnet_training.gaussian.settings import Topology
 from hmnet_training.gaussian.sss import initial_hmnet
 from hmnet_training.jobs import Workspace, each, total
@@ -32,8 +31,7 @@ class _Counts(NamedTuple):
 
 
 def train_fuzzy_vq(work: Workspace, corpus: Corpus, aligner: Trained, settings: FuzzyVqSettings) -> Acoustics:
-    front_end, shards = prepare_features(work, corpus, settings.analysis, settings.mean)
-    shards = work.step(retimed, shards, settings.analysis, aligner.originals, aligner.front_end.analysis)
+    front_end, shards = labelled_features(work, corpus, aligner, settings.analysis, settings.mean)
     transform = delta_transform(settings.analysis.size, 1)
     hmnet = initial_hmnet(len(corpus.phones), Topology(start="phones"))
     scorer = work.step(design_codebooks, shards, transform, settings.codes, hmnet.state_count)

@@ -19,17 +19,15 @@ from hmnet_training.corpus.shards import Corpus
 from hmnet_training.families.settings import HybridSettings
 from hmnet_training.gaussian.alignment import align_with
 from hmnet_training.gaussian.estimation import mean_and_variance
-from hmnet_training.gaussian.features import VOICES, Shard, Take, prepare_features
-from hmnet_training.gaussian.first_labels import retimed
-from hmnet_training.gaussian.pipeline import Trained
+from hmnet_training.gaussian.features import VOICES, Shard, Take
+from hmnet_training.gaussian.pipeline import Trained, labelled_features
 from hmnet_training.jobs import Workspace, each, total
 
 _ALIGNING_WEIGHT = 2
 
 
 def train_hybrid(work: Workspace, corpus: Corpus, aligner: Trained, settings: HybridSettings) -> Acoustics:
-    front_end, shards = prepare_features(work, corpus, settings.analysis, settings.mean)
-    shards = work.step(retimed, shards, settings.analysis, aligner.originals, aligner.front_end.analysis)
+    front_end, shards = labelled_features(work, corpus, aligner, settings.analysis, settings.mean)
     hmnet, voices = repeating_hmnet(len(corpus.phones), settings.least_frames), VOICES[: 1 + 2 * settings.by_gender]
     for _ in range(settings.realignments):
         scorer = _fit_scorer(work, shards, hmnet.state_count, settings, VOICES[:1])

@@ -21,14 +21,13 @@ Timed = tuple[list[str], Sequence[float]]  # phones, and their boundaries in sec
 
 
 def first_labels(corpus: Corpus, shards: Sequence[Shard], analysis: Analysis, seed: Published | None) -> list[Shard]:
-    frame_rate = analysis.sample_rate / analysis.shift
-    return list(each(_label_shard, zip(corpus.shards, shards, strict=False), corpus.phones, frame_rate, seed))
+    pairs = zip(corpus.shards, shards, strict=False)
+    return list(each(_label_shard, pairs, corpus.phones, analysis.frame_rate, seed))
 
 
 def retimed(shards: Sequence[Shard], analysis: Analysis, labelled: Sequence[Shard], theirs: Analysis) -> list[Shard]:
     """Carry labels over from other features of the same recordings."""
-    ratio = theirs.shift / theirs.sample_rate * analysis.sample_rate / analysis.shift
-    return list(each(_retime_shard, zip(shards, labelled, strict=True), ratio))
+    return list(each(_retime_shard, zip(shards, labelled, strict=True), analysis.frame_rate / theirs.frame_rate))
 
 
 def _retime_shard(pair: tuple[Shard, Shard], ratio: float) -> Shard:

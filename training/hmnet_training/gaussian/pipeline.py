@@ -7,7 +7,9 @@ from typing import NamedTuple
 from hmnet.acoustic.gaussian import Mixtures
 from hmnet.arrays import Floats
 from hmnet.errors import InputError
+from hmnet.frontend.mean import MeanSettings
 from hmnet.frontend.pipeline import FrontEnd
+from hmnet.frontend.spectra import Analysis
 from hmnet_training.corpus.shards import Corpus
 from hmnet_training.gaussian.alignment import align, align_adapted
 from hmnet_training.gaussian.codebooks import start_mixtures
@@ -58,6 +60,14 @@ def train_gaussians(
     log.info("%d states, %d Gaussians", model.hmnet.state_count, len(model.mixtures.weights))
     front_end = replace(front_end, transform=model.transform)
     return Trained(front_end, model, voice_sets, shards[: len(corpus.shards)], sorted(set(dropped)))
+
+
+def labelled_features(
+    work: Workspace, corpus: Corpus, aligner: Trained, analysis: Analysis, mean: MeanSettings | None
+) -> tuple[FrontEnd, list[Shard]]:
+    """Return other features of the corpus, with the aligner's labels."""
+    front_end, shards = prepare_features(work, corpus, analysis, mean)
+    return front_end, work.step(retimed, shards, analysis, aligner.originals, aligner.front_end.analysis)
 
 
 def _sized(topology: Topology, hours: float) -> Topology:

@@ -55,8 +55,6 @@ def build_vocabularies(
     given = [entry for entry in (*pronouncer.dictionary(), *heard) if set(entry.phones) <= set(phone_set)]
     vocabularies: dict[Unit, Vocabulary] = {}
     if words.arpa:
-        if words.texts:
-            raise InputError("give an ARPA file or more text, not both")
         vocabularies["words"] = _read_arpa(corpora / words.arpa, pronouncer, phone_set)
     elif given and "words" in inherited and not (words.lexicon or words.rules):
         own = read([line for lines in (spoken, *written) for line in lines])

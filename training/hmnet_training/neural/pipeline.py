@@ -45,8 +45,7 @@ def train_network(
     init: Published | None,
 ) -> Acoustics:
     settings = settings.model_copy(update={"noises": tuple(corpora / path for path in settings.noises)})
-    analysis = aligner.front_end.analysis
-    speech = _Aligned(corpus, aligner.originals, analysis.shift * SAMPLE_RATE / analysis.sample_rate)
+    speech = _Aligned(corpus, aligner.originals, SAMPLE_RATE / aligner.front_end.analysis.frame_rate)
     inherited, streaming = read_card(init.folder).scorer if init else None, None
     if isinstance(inherited, Network):
         # A downloaded encoder stays as it is, so that the new model is as small as the old.
