@@ -103,6 +103,7 @@ def RawInputStream(rate, *_, callback, **__):
 """)
     (tmp_path / "speech").write_bytes(talk(HOTEL).tobytes())
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would its child
     with subprocess.Popen([*HMNET, "stream", "--mic", *FAST], stdout=subprocess.PIPE, encoding="utf-8") as process:
         assert process.stdout.readline() == HOTEL + "。\n"
         process.send_signal(signal.SIGINT)

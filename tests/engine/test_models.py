@@ -16,10 +16,10 @@ def copy(tmp_path):
     return shutil.copytree(BUNDLED / "ja-hmnet", tmp_path / "mine")
 
 
-def test_bundled_models_share_one_vocabulary(gaussian, neural):
-    assert gaussian.model.vocabularies["words"] is neural.model.vocabularies["words"]
+def test_bundled_models_share_their_vocabularies(gaussian, neural):
+    assert gaussian.model.vocabularies["phones"] is neural.model.vocabularies["phones"]
     assert gaussian.model.vocabularies["words"].lexicon.term_count >= 30_000
-    assert read_card(BUNDLED / "ja-large").files["phones"] == gaussian.model.card.files["phones"]
+    assert read_card(BUNDLED / "ja-large").files["words"] == neural.model.card.files["words"]
 
 
 def test_a_model_loads_by_name_or_by_folder(copy):

@@ -26,7 +26,7 @@ class Pool:
 @pytest.fixture(scope="module")
 def speech():
     samples = np.concatenate(
-        [talk(HOTEL, THANKS, pause=pause) for pause in (1.1, 0.2, 6.3, 1.4)] + [talk(WEATHER)] * 13
+        [talk(HOTEL, THANKS, pause=pause) for pause in (1.1, 0.2, 6.3, 1.4)] + [talk(WEATHER)] * 16
     )
     return (samples / 32768 + np.random.default_rng(0).normal(0, 1e-3, len(samples))).astype(np.float32)
 

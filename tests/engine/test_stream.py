@@ -80,7 +80,7 @@ def test_guesses_bring_words_and_the_end_of_speech_sooner_and_change_no_word(neu
 
 
 def test_the_stable_prefix_only_grows_and_starts_the_final(recognizer):
-    events, stable = run(recognizer, talk("それは1985年のことだったと思います", WEATHER)), {}
+    events, stable = run(recognizer, talk("それは2015年のことだったと思います", WEATHER)), {}
     for event in events:
         if isinstance(event, Partial):
             assert event.text.startswith(event.stable)
@@ -88,7 +88,7 @@ def test_the_stable_prefix_only_grows_and_starts_the_final(recognizer):
             stable[event.id] = event.stable
     assert [segment.id for segment in finals(events)] == list(stable) == [0, 1]
     assert all(stable[segment.id] and segment.text.startswith(stable[segment.id]) for segment in finals(events))
-    assert "1985年" in finals(events)[0].text
+    assert "2015年" in finals(events)[0].text
     assert isinstance(events[-1], Done)
 
 

@@ -51,7 +51,7 @@ def test_segments_can_come_as_lines(server):
 
 def test_words_grammars_and_alignment_take_fields(server, hotel_wav):
     files = {"file": hotel_wav.read_bytes()}
-    assert post(server, files=files, data={"words": "宿\tホテル\t9"}).json()["text"].startswith("この宿の")
+    assert post(server, files=files, data={"words": "此の\tコノ\t9"}).json()["text"].startswith("此のホテル")
     assert post(server, files=files | {"grammar": THANKS.encode()}).json()["segments"][0]["rejected"]
     assert plain(post(server, files=files).json()["text"]) == HOTEL
     assert post(server, "align", files=files, data={"text": HOTEL}).json()["mismatch"] is False

@@ -9,10 +9,11 @@ import pytest
 
 from hmnet_training.corpus.utterance import Utterance
 from hmnet_training.drawing import draw_lattices, draw_phone, rendered
-from hmnet_training.evaluation.evaluate import Outcome
+from hmnet_training.evaluation.evaluate import Outcome, evaluate
 from hmnet_training.evaluation.scoring import Errors, count_errors, least_lattice_errors
 from hmnet_training.evaluation.statistics import Group, compare
 from serving import HMNET
+from synthetic import HOTEL
 
 
 def test_sclites_count_can_exceed_the_fewest_edits():
@@ -96,3 +97,8 @@ def test_a_lattices_picture_shows_its_likely_words_as_they_are_written():
         "b",
         "0.30",
     }
+
+
+def test_added_words_are_given_as_to_recognize(gaussian, hotel_wav):
+    speech = [Utterance("a", hotel_wav, HOTEL.replace("この", "此の"))]
+    assert [evaluate(gaussian, speech, words=words).errors.edits for words in ([], ["此の,コノ,9"])] == [1, 0]

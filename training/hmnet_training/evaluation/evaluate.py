@@ -14,7 +14,7 @@ from hmnet.custom import reader_for
 from hmnet.errors import InputError
 from hmnet.language.lexicon import PAUSE
 from hmnet.language.reader import Reader
-from hmnet.options import Unit
+from hmnet.options import Options, Unit
 from hmnet.recognizer import Recognizer
 from hmnet.results import Result
 from hmnet.writing import Writing
@@ -111,10 +111,8 @@ def evaluate(
     There are `jobs` threads, or as many as the enclosing `workers` allows.
     """
     model, options = recognizer.model, options | {"sample_rate": SAMPLE_RATE, "unit": unit, "jobs": 1}
-    units_of, reader = (
-        model.writing.scoring_units if unit == "words" else str.split,
-        reader_for(model, options.get("words")),
-    )
+    units_of = model.writing.scoring_units if unit == "words" else str.split
+    reader = reader_for(model, Options.of(words=options.get("words")).words)
 
     def score(trial: Trial | Utterance) -> Outcome | None:
         utterance = trial.utterance if isinstance(trial, Trial) else trial
