@@ -1,6 +1,7 @@
 """From a speaker's recordings to a profile."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,38 +17,48 @@ from hmnet.options import Method
 from hmnet.recognizer import Recognizer
 from hmnet.results import Word
 
-_PASSES = 3  # each profile gives better labels for the next
+Pieces = list[tuple[int, Floats]]  # phones, each with its frames
+_FOLDS = 3
 _LEAST_CONFIDENCE = 0.7
 _PAUSE_KEPT = 8  # frames on each side of speech
 
 
 def enrol(recognizer: Recognizer, speech: Sequence[tuple[tuple[Floats, int], str | None]], method: Method) -> bytes:
-    """Recordings that do not match their text are left out; so is speech beyond the first five minutes."""
+    """Recordings that do not match their text are left out; so is speech beyond the first five minutes.
+
+    Each recording is labelled again with a profile of the others. Its own would only confirm its mistakes.
+    """
     model, card = recognizer.model, recognizer.model.card
     check_method(card, method)
     header = Header(model=card.name, analysis=card.analysis, phones=card.phones, method=method)
     rate, front_end = card.analysis.sample_rate, FrontEnd(card.analysis, card.mean, model.front_end.prior_mean)
-    recordings = [(resample(samples, own, rate), text) for (samples, own), text in speech]
-    profile = None
-    for _ in range(_PASSES):
-        pieces: list[tuple[int, Floats]] = []
-        for samples, text in recordings:
-            options: dict[str, Any] = {"sample_rate": rate, "profile": profile}
-            result = recognizer.align(samples, text, **options) if text else recognizer.recognize(samples, **options)
-            words = result.words if text else _surest(result.words)
-            pieces += [] if result.mismatch else _cut(model, front_end.features(samples), words)
-            if sum(len(frames) for _, frames in pieces) > MAX_FRAMES:
-                break
-        lengths = np.array([len(frames) for _, frames in pieces], np.int32)
-        pieces = pieces[: np.searchsorted(np.cumsum(lengths), MAX_FRAMES, "right")]
-        if not any(phone for phone, _ in pieces):
-            raise InputError("there is no speech to adapt to, or none that matches its text")
-        phones, statics = zip(*pieces, strict=True)
-        profile = Profile(
-            header, np.concatenate(statics), np.array(phones, np.int32), lengths[: len(pieces)]
-        ).to_bytes()
-    assert profile is not None
+
+    def label(number: int, profile: bytes | None) -> Pieces:
+        (samples, own_rate), text = speech[number]
+        samples, options = resample(samples, own_rate, rate), dict[str, Any](sample_rate=rate, profile=profile)
+        result = recognizer.align(samples, text, **options) if text else recognizer.recognize(samples, **options)
+        words = result.words if text else _surest(result.words)
+        return [] if result.mismatch else _cut(model, front_end.features(samples), words)
+
+    labelled: list[Pieces] = []
+    while len(labelled) < len(speech) and sum(len(frames) for _, frames in chain(*labelled)) <= MAX_FRAMES:
+        labelled.append(label(len(labelled), None))
+    for fold in range(min(_FOLDS, len(labelled))):
+        if others := _profile(header, (own for number, own in enumerate(labelled) if number % _FOLDS != fold)):
+            labelled[fold::_FOLDS] = [label(number, others) for number in range(fold, len(labelled), _FOLDS)]
+    if not (profile := _profile(header, labelled)):
+        raise InputError("there is no speech to adapt to, or none that matches its text")
     return profile
+
+
+def _profile(header: Header, recordings: Iterable[Pieces]) -> bytes | None:
+    pieces = list(chain(*recordings))
+    lengths = np.array([len(frames) for _, frames in pieces], np.int32)
+    pieces = pieces[: np.searchsorted(np.cumsum(lengths), MAX_FRAMES, "right")]
+    if not any(phone for phone, _ in pieces):
+        return None
+    phones, statics = zip(*pieces, strict=True)
+    return Profile(header, np.concatenate(statics), np.array(phones, np.int32), lengths[: len(pieces)]).to_bytes()
 
 
 def _surest(words: list[Word]) -> list[Word]:
@@ -56,7 +67,7 @@ def _surest(words: list[Word]) -> list[Word]:
     return [word for word in words if word.confidence >= least]
 
 
-def _cut(model: Model, statics: Floats, words: list[Word]) -> list[tuple[int, Floats]]:
+def _cut(model: Model, statics: Floats, words: list[Word]) -> Pieces:
     """Return each phone with its frames. Of what lies between, only the edges are kept, as context."""
     pieces, done = [], 0
     for phone in (phone for word in words for phone in word.phones):

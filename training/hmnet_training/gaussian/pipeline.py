@@ -40,11 +40,12 @@ class Trained(NamedTuple):
 def train_gaussians(
     work: Workspace, corpus: Corpus, settings: GaussianSettings, seed: Published | None = None
 ) -> Trained:
-    topology = _sized(settings.topology, sum(corpus.speaker_seconds.values()) / 3600)
+    settings = _sized(settings, sum(corpus.speaker_seconds.values()) / 3600)
+    topology = settings.topology
     front_end, shards = prepare_features(
         work, corpus, settings.analysis, settings.mean, settings.copies, settings.speaker_minutes
     )
-    shards, transform, dropped = _label(work, corpus, shards, settings, topology, seed)
+    shards, transform, dropped = _label(work, corpus, shards, settings, seed)
 
     long_enough = [shard.only(least_frames=settings.least_phone_frames) for shard in shards]
     model = work.step(build_topology, _speech_of(topology.voice, long_enough), transform, corpus.phones, topology)
@@ -70,9 +71,13 @@ def labelled_features(
     return front_end, work.step(retimed, shards, analysis, aligner.originals, aligner.front_end.analysis)
 
 
-def _sized(topology: Topology, hours: float) -> Topology:
-    states = round(topology.states_per_root_hour * hours**0.5) if topology.states_per_root_hour else topology.states
-    return topology.model_copy(update={"states": min(topology.states, max(states, 2))})
+def _sized(settings: GaussianSettings, hours: float) -> GaussianSettings:
+    def size(most: float, per_root_hour: float | None) -> float:
+        return min(most, max(round(per_root_hour * hours**0.5), 2)) if per_root_hour else most
+
+    topology, mixtures = settings.topology, size(settings.mixtures, settings.mixtures_per_root_hour)
+    topology = topology.model_copy(update={"states": size(topology.states, topology.states_per_root_hour)})
+    return settings.model_copy(update={"topology": topology, "mixtures": mixtures})
 
 
 def _speech_of(voice: str, shards: Sequence[Shard]) -> list[Shard]:
@@ -83,12 +88,7 @@ def _speech_of(voice: str, shards: Sequence[Shard]) -> list[Shard]:
 
 
 def _label(
-    work: Workspace,
-    corpus: Corpus,
-    shards: list[Shard],
-    settings: GaussianSettings,
-    topology: Topology,
-    seed: Published | None,
+    work: Workspace, corpus: Corpus, shards: list[Shard], settings: GaussianSettings, seed: Published | None
 ) -> tuple[list[Shard], Floats, list[str]]:
     """Return the shards with labels, the transform that makes their features, and what could not be aligned."""
     transform, originals = delta_transform(settings.analysis.size, settings.deltas), shards[: len(corpus.shards)]
@@ -97,6 +97,7 @@ def _label(
         labelled, dropped = work.step(align_adapted, aligner.originals, aligner.model)
         return work.step(retimed, shards, settings.analysis, labelled, settings.aligner.analysis), transform, dropped
 
+    topology = settings.topology
     first = work.step(first_labels, corpus, originals[:_FIRST_SHARDS], settings.analysis, seed)
     model = work.step(train_context_independent, first, transform, len(corpus.phones), topology.pause_states)
     if settings.lda:

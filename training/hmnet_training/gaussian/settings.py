@@ -54,6 +54,7 @@ class GaussianSettings(Strict):
     # Mixtures start whole from "vq"; or Gaussians are split, evenly or in the states where they are widest.
     growth: Literal["vq", "splitting", "variance"] = "vq"
     mixtures: float = Field(5, ge=1)  # Gaussians per state, on average
+    mixtures_per_root_hour: float | None = Field(None, gt=0)  # fewer than that, as the square root of the speech
     mixture_exponent: float = Field(0, ge=0, le=1)  # with "vq", a state's share follows its frames to this power
     pause_mixtures: int = Field(10, ge=1)
     smoothing: float = Field(10, ge=0)  # frames' worth of the state's variance added to each Gaussian's
