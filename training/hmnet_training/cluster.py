@@ -1,22 +1,19 @@
 """Running jobs on Dask. It repeats the work of a worker that dies."""
 
 import os
-from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from hmnet.blas import one_thread
 from hmnet.errors import InputError
-from hmnet_training.jobs import Runner, log
+from hmnet_training.jobs import Pool, log
 
 _CONNECTING_SECONDS = 15
 
 
 @contextmanager
-def connect(address: str | None, work: Path) -> Iterator[Runner | None]:
+def connect(address: str | None, work: Path) -> Iterator[Pool | None]:
     if address is None:
         yield None
         return
@@ -34,20 +31,4 @@ def connect(address: str | None, work: Path) -> Iterator[Runner | None]:
             client.wait_for_workers(1)
         if blind := [worker for worker, sees in client.run(os.path.isdir, str(work)).items() if not sees]:
             raise InputError(f"the worker {blind[0]} cannot see {work}; workers need the same files at the same paths")
-        yield partial(_run, client)
-
-
-def _run(client: Any, calls: Iterator[Callable[[], Any]]) -> Iterator[Any]:
-    """Only a few calls are ahead of the one awaited, so finished results do not pile up."""
-    pending, most = deque[Any](), 2 * sum(client.nthreads().values()) + 1
-    for call in calls:
-        pending.append(client.submit(partial(_on_one_thread, call), pure=False))
-        if len(pending) > most:
-            yield pending.popleft().result()
-    while pending:
-        yield pending.popleft().result()
-
-
-def _on_one_thread(call: Callable[[], Any]) -> Any:
-    with one_thread:  # more would round differently, and the model would depend on the machine
-        return call()
+        yield Pool(partial(client.submit, pure=False), sum(client.nthreads().values()))

@@ -4,24 +4,29 @@ import logging
 import os
 import pickle
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import partial, reduce
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
 import joblib
+from joblib.externals.loky import get_reusable_executor
 from threadpoolctl import threadpool_limits
 
+from hmnet.blas import one_thread
+from hmnet.cores import usable_cores
 from hmnet.errors import InputError
 
 log = logging.getLogger("hmnet.training")
 _STEP_FORMAT = 3  # raise it when a change to the code makes cached steps wrong
+_IDLE_SECONDS = 300  # after which a worker leaves, as it must if its parent was killed
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 Arguments = ParamSpec("Arguments")
 Item = TypeVar("Item")
 Value = TypeVar("Value")
-Runner = Callable[[Iterator[Callable[[], Any]]], Iterator[Any]]  # yields each call's result, in order
 
 
 class Workspace:
@@ -40,14 +45,12 @@ class Workspace:
         path = self.folder / "steps" / f"{name}-{joblib.hash((_STEP_FORMAT, args, kwargs))}"
         if not path.exists():
             started = time.monotonic()
-            own_args, own_kwargs = pickle.loads(
-                pickle.dumps((args, kwargs))
-            )  # what it caches on them would change keys
+            # It gets copies, because what it caches on its arguments would change their keys.
+            own_args, own_kwargs = pickle.loads(pickle.dumps((args, kwargs)))
             save((function(*own_args, **own_kwargs), time.monotonic() - started), path)
             log.info("%s: %.1f s", name.replace("_", " "), time.monotonic() - started)
-        value, self.seconds[path.name] = restore(
-            path
-        )  # even when fresh, so that later steps get the same key on resuming
+        # Even a fresh result is read back, so that later steps get the same key on resuming.
+        value, self.seconds[path.name] = restore(path)
         return cast("Value", value)
 
     def folder_for(self, *inputs: object) -> Path:
@@ -57,23 +60,47 @@ class Workspace:
         return folder
 
 
-def _run_locally(calls: Iterator[Callable[[], Any]]) -> Iterator[Any]:
-    yield from joblib.Parallel(return_as="generator", batch_size=1)((call, (), {}) for call in calls)
+class Pool(NamedTuple):
+    submit: Callable[[Callable[[], Any]], Any]  # returns a future
+    size: int
+
+    def run(self, calls: Iterator[Callable[[], Value]]) -> Iterator[Value]:
+        """Only a few calls are ahead of the one awaited, so finished results do not pile up."""
+        pending = deque[Any]()
+        try:
+            for call in calls:
+                pending.append(self.submit(partial(_on_one_thread, call)))
+                if len(pending) > 2 * self.size:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            for future in pending:
+                future.cancel()
 
 
-_runner: ContextVar[Runner] = ContextVar("runner", default=_run_locally)
+def _on_one_thread(call: Callable[[], Value]) -> Value:
+    with one_thread:  # more would round differently, and the model would depend on the machine
+        return call()
+
+
+_pool: ContextVar[Pool | None] = ContextVar("pool", default=None)
 
 
 @contextmanager
-def workers(count: int | None, cluster: Runner | None = None) -> Iterator[None]:
-    """Let `each` use a cluster, or this many processes, or one per core; each with one BLAS thread."""
+def workers(count: int | None, cluster: Pool | None = None) -> Iterator[None]:
+    """Let `each` use a cluster, or this many processes, or one per core."""
+    pool, count = cluster, count or usable_cores()
+    if not cluster and count > 1:  # joblib.Parallel polls, and would leave them idle at the end of every pass
+        pool = Pool(get_reusable_executor(count, timeout=_IDLE_SECONDS, env=_ONE_THREAD).submit, count)
     with ExitStack() as stack:
-        stack.enter_context(
-            joblib.parallel_config("loky", n_jobs=count or -1, inner_max_num_threads=1, max_nbytes=None)
-        )
         stack.enter_context(threadpool_limits(1))
-        stack.callback(_runner.reset, _runner.set(cluster or _run_locally))
+        stack.callback(_pool.reset, _pool.set(pool))
         yield
+
+
+def worker_count() -> int:
+    return pool.size if (pool := _pool.get()) else 1
 
 
 def each(
@@ -83,7 +110,8 @@ def each(
     **kwargs: Arguments.kwargs,
 ) -> Iterator[Value]:
     """Apply a function to every item on the workers; yield the results in order."""
-    return _runner.get()(partial(function, item, *args, **kwargs) for item in items)
+    calls, pool = (partial(function, item, *args, **kwargs) for item in items), _pool.get()
+    return pool.run(calls) if pool else (call() for call in calls)
 
 
 def batched(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import joblib
 import numpy as np
 
 from hmnet.arrays import Floats
@@ -23,7 +22,7 @@ from hmnet_training.corpus.markers import unusable, without_markers
 from hmnet_training.corpus.shards import SAMPLE_RATE, read_samples
 from hmnet_training.corpus.utterance import Utterance
 from hmnet_training.evaluation.scoring import Errors, count_errors, least_lattice_errors
-from hmnet_training.jobs import total
+from hmnet_training.jobs import total, worker_count
 
 
 class Trial(NamedTuple):
@@ -132,7 +131,7 @@ def evaluate(
         return Outcome(utterance, result, reference, heard, count_errors(reference, heard), least, seconds)
 
     recognizer.recognize(np.zeros(SAMPLE_RATE // 4), **options)  # loading is not timed
-    with ThreadPoolExecutor(jobs or joblib.effective_n_jobs(None)) as pool:
+    with ThreadPoolExecutor(jobs or worker_count()) as pool:
         outcomes = [outcome for outcome in pool.map(score, trials) if outcome]
     if not outcomes:
         raise UnscorableError(f"none of the recordings has {unit} to score against")
