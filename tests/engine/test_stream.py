@@ -79,6 +79,12 @@ def test_guesses_bring_words_and_the_end_of_speech_sooner_and_change_no_word(neu
     assert (word < later_word, end < later_end, text) == (True, True, same_text)
 
 
+def test_partials_do_not_wait_for_the_packet_after_their_chunk(neural):
+    stream, samples, chunk = neural.stream(), say(HOTEL), neural.model.scorer.block * 160
+    ends = [n + 1600 for n in range(0, len(samples), 1600) if stream.feed(samples[n : n + 1600])]
+    assert {end % chunk for end in ends} == {0}
+
+
 def test_the_stable_prefix_only_grows_and_starts_the_final(recognizer):
     events, stable = run(recognizer, talk("それは2015年のことだったと思います", WEATHER)), {}
     for event in events:
