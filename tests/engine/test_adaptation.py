@@ -64,3 +64,19 @@ def test_speech_that_matches_no_text_makes_no_profile(gaussian):
 def test_a_grammar_works_where_only_one_voice_set_is_scored(gaussian, profile):
     for options in ({"profile": profile}, {"effort": "fastest"}):
         assert gaussian.recognize(say(HOTEL), sample_rate=RATE, grammar=[HOTEL, THANKS], **options).text == HOTEL
+
+
+def test_no_recording_is_labelled_with_its_own_profile(gaussian, monkeypatch):
+    heard, recognize = [], gaussian.recognize
+    monkeypatch.setattr(gaussian, "recognize", lambda *a, **k: heard.append(k["profile"]) or recognize(*a, **k))
+    second = gaussian.adapt([(say(THANKS), None)], sample_rate=RATE)
+    gaussian.adapt([(say(HOTEL), None), (say(THANKS), None)], sample_rate=RATE)
+    assert heard[:4] == [None, None, None, second]
+
+
+def test_no_more_of_a_long_recording_is_heard_than_a_profile_holds(gaussian, monkeypatch):
+    heard, recognize = [], gaussian.recognize
+    monkeypatch.setattr(gaussian, "recognize", lambda audio, **k: heard.append(len(audio)) or recognize(audio, **k))
+    monkeypatch.setattr("hmnet.adaptation.enrolment.MAX_FRAMES", 500)
+    gaussian.adapt([(np.resize(say(HOTEL), 300 * RATE), None)], sample_rate=RATE)
+    assert 5 * RATE < sum(heard) < 60 * RATE

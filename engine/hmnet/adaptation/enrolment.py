@@ -17,13 +17,14 @@ from hmnet.options import Method
 from hmnet.recognizer import Recognizer
 from hmnet.results import Word
 
+Spoken = tuple[tuple[Floats, int], str | None]  # samples with their rate, and any text
 Pieces = list[tuple[int, Floats]]  # phones, each with its frames
-_FOLDS = 3
+_FOLDS, _PART_SECONDS = 3, 40
 _LEAST_CONFIDENCE = 0.7
 _PAUSE_KEPT = 8  # frames on each side of speech
 
 
-def enrol(recognizer: Recognizer, speech: Sequence[tuple[tuple[Floats, int], str | None]], method: Method) -> bytes:
+def enrol(recognizer: Recognizer, speech: Sequence[Spoken], method: Method) -> bytes:
     """Recordings that do not match their text are left out; so is speech beyond the first five minutes.
 
     Each recording is labelled again with a profile of the others. Its own would only confirm its mistakes.
@@ -32,6 +33,7 @@ def enrol(recognizer: Recognizer, speech: Sequence[tuple[tuple[Floats, int], str
     check_method(card, method)
     header = Header(model=card.name, analysis=card.analysis, phones=card.phones, method=method)
     rate, front_end = card.analysis.sample_rate, FrontEnd(card.analysis, card.mean, model.front_end.prior_mean)
+    speech = [part for recording in speech for part in _parts(*recording)]
 
     def label(number: int, profile: bytes | None) -> Pieces:
         (samples, own_rate), text = speech[number]
@@ -49,6 +51,13 @@ def enrol(recognizer: Recognizer, speech: Sequence[tuple[tuple[Floats, int], str
     if not (profile := _profile(header, labelled)):
         raise InputError("there is no speech to adapt to, or none that matches its text")
     return profile
+
+
+def _parts(audio: tuple[Floats, int], text: str | None) -> list[Spoken]:
+    """Cut up a long recording that has no text, so that no more of it is recognised than a profile holds."""
+    samples, rate = audio
+    count = 1 if text else len(samples) // (_PART_SECONDS * rate) + 1
+    return [((part, rate), text) for part in np.array_split(samples, count)]
 
 
 def _profile(header: Header, recordings: Iterable[Pieces]) -> bytes | None:
