@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from hmnet.errors import InputError
-from hmnet_training.jobs import Pool, log
+from hmnet_training.jobs import log
+from hmnet_training.pool import Pool
 
 _CONNECTING_SECONDS = 15
 

@@ -4,26 +4,22 @@ import logging
 import os
 import pickle
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import partial, reduce
 from pathlib import Path
-from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import joblib
-from joblib.externals.loky import get_reusable_executor
 from threadpoolctl import threadpool_limits
 
-from hmnet.blas import one_thread
 from hmnet.cores import usable_cores
 from hmnet.errors import InputError
+from hmnet_training.pool import Pool, local_pool
 
 log = logging.getLogger("hmnet.training")
 _STEP_FORMAT = 3  # raise it when a change to the code makes cached steps wrong
-_IDLE_SECONDS = 300  # after which a worker leaves, as it must if its parent was killed
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 Arguments = ParamSpec("Arguments")
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -60,40 +56,15 @@ class Workspace:
         return folder
 
 
-class Pool(NamedTuple):
-    submit: Callable[[Callable[[], Any]], Any]  # returns a future
-    size: int
-
-    def run(self, calls: Iterator[Callable[[], Value]]) -> Iterator[Value]:
-        """Only a few calls are ahead of the one awaited, so finished results do not pile up."""
-        pending = deque[Any]()
-        try:
-            for call in calls:
-                pending.append(self.submit(partial(_on_one_thread, call)))
-                if len(pending) > 2 * self.size:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
-        finally:
-            for future in pending:
-                future.cancel()
-
-
-def _on_one_thread(call: Callable[[], Value]) -> Value:
-    with one_thread:  # more would round differently, and the model would depend on the machine
-        return call()
-
-
 _pool: ContextVar[Pool | None] = ContextVar("pool", default=None)
 
 
 @contextmanager
 def workers(count: int | None, cluster: Pool | None = None) -> Iterator[None]:
     """Let `each` use a cluster, or this many processes, or one per core."""
-    pool, count = cluster, count or usable_cores()
-    if not cluster and count > 1:  # joblib.Parallel polls, and would leave them idle at the end of every pass
-        pool = Pool(get_reusable_executor(count, timeout=_IDLE_SECONDS, env=_ONE_THREAD).submit, count)
     with ExitStack() as stack:
+        count = count or usable_cores()
+        pool = cluster or (stack.enter_context(local_pool(count)) if count > 1 else None)
         stack.enter_context(threadpool_limits(1))
         stack.callback(_pool.reset, _pool.set(pool))
         yield

@@ -107,9 +107,11 @@ def evaluate(
 ) -> Evaluation:
     """Times cover recognition alone: not loading, decoding files or writing lattices out.
 
-    There are `jobs` threads, or as many as the enclosing `workers` allows.
+    There are `jobs` threads, or as many as the enclosing `workers` allows. A lone recording gets them all.
     """
-    model, options = recognizer.model, options | {"sample_rate": SAMPLE_RATE, "unit": unit, "jobs": 1}
+    jobs = jobs or worker_count()
+    own_jobs, cpu_time = (jobs, time.process_time) if len(trials) == 1 else (1, time.thread_time)
+    model, options = recognizer.model, options | {"sample_rate": SAMPLE_RATE, "unit": unit, "jobs": own_jobs}
     units_of = model.writing.scoring_units if unit == "words" else str.split
     reader = reader_for(model, Options.of(words=options.get("words")).words)
 
@@ -122,16 +124,16 @@ def evaluate(
             reference = reference_units(utterance, unit, model.writing, reader)
         except UnscorableError:
             return None
-        samples, started = trial.samples if isinstance(trial, Trial) else read_samples(trial), time.thread_time()
+        samples, started = trial.samples if isinstance(trial, Trial) else read_samples(trial), cpu_time()
         result, least = recognizer.recognize(samples, **options), None
-        seconds, heard = time.thread_time() - started, units_of(result.text)
+        seconds, heard = cpu_time() - started, units_of(result.text)
         if lattices:
             slf = [segment.lattice or "" for segment in recognizer.recognize(samples, lattice=True, **options).segments]
             least = least_lattice_errors(reference, slf, units_of)
         return Outcome(utterance, result, reference, heard, count_errors(reference, heard), least, seconds)
 
     recognizer.recognize(np.zeros(SAMPLE_RATE // 4), **options)  # loading is not timed
-    with ThreadPoolExecutor(jobs or worker_count()) as pool:
+    with ThreadPoolExecutor(jobs) as pool:
         outcomes = [outcome for outcome in pool.map(score, trials) if outcome]
     if not outcomes:
         raise UnscorableError(f"none of the recordings has {unit} to score against")
