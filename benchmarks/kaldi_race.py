@@ -24,7 +24,7 @@ KALDI = {
     ],
     "phones": ["--beam 10", "--beam 10 --one-best", "--beam 7 --one-best"],
 }
-WEIGHTS = {"words": (12, 15, 18), "phones": (6, 9, 12)}
+WEIGHTS = {"words": (12, 15, 18), "phones": (9, 12, 15)}
 EFFORTS = ("careful", "normal", "fast", "fastest")
 
 
