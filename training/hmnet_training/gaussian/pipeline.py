@@ -27,6 +27,7 @@ from hmnet_training.publishing import Published
 
 _FIRST_SHARDS = 4  # enough for context-independent models
 _FIRST_MIXTURES = (1, 1, 1, 2, 2, 4, 4, 8)  # in each of their passes
+_LEAST_MIXTURES = 6  # even two minutes of speech do worse with fewer
 
 
 class Trained(NamedTuple):
@@ -72,11 +73,11 @@ def labelled_features(
 
 
 def _sized(settings: GaussianSettings, hours: float) -> GaussianSettings:
-    def size(most: float, per_root_hour: float | None) -> float:
-        return min(most, max(round(per_root_hour * hours**0.5), 2)) if per_root_hour else most
+    def size(least: int, most: float, per_root_hour: float | None) -> float:
+        return min(most, max(round(per_root_hour * hours**0.5), least)) if per_root_hour else most
 
-    topology, mixtures = settings.topology, size(settings.mixtures, settings.mixtures_per_root_hour)
-    topology = topology.model_copy(update={"states": size(topology.states, topology.states_per_root_hour)})
+    topology, mixtures = settings.topology, size(_LEAST_MIXTURES, settings.mixtures, settings.mixtures_per_root_hour)
+    topology = topology.model_copy(update={"states": size(2, topology.states, topology.states_per_root_hour)})
     return settings.model_copy(update={"topology": topology, "mixtures": mixtures})
 
 
