@@ -33,21 +33,22 @@ def enrol(recognizer: Recognizer, speech: Sequence[Spoken], method: Method) -> b
     check_method(card, method)
     header = Header(model=card.name, analysis=card.analysis, phones=card.phones, method=method)
     rate, front_end = card.analysis.sample_rate, FrontEnd(card.analysis, card.mean, model.front_end.prior_mean)
-    speech = [part for recording in speech for part in _parts(*recording)]
 
-    def label(number: int, profile: bytes | None) -> Pieces:
-        (samples, own_rate), text = speech[number]
-        samples, options = resample(samples, own_rate, rate), dict[str, Any](sample_rate=rate, profile=profile)
+    def label(samples: Floats, statics: Floats, text: str | None, profile: bytes | None) -> Pieces:
+        options: dict[str, Any] = {"sample_rate": rate, "profile": profile}
         result = recognizer.align(samples, text, **options) if text else recognizer.recognize(samples, **options)
-        words = result.words if text else _surest(result.words)
-        return [] if result.mismatch else _cut(model, front_end.features(samples), words)
+        return [] if result.mismatch else _cut(model, statics, result.words if text else _surest(result.words))
 
-    labelled: list[Pieces] = []
-    while len(labelled) < len(speech) and sum(len(frames) for _, frames in chain(*labelled)) <= MAX_FRAMES:
-        labelled.append(label(len(labelled), None))
+    heard, labelled, frame_count = [], [], 0
+    for audio, text in (part for recording in speech for part in _parts(*recording)):
+        samples = resample(*audio, rate)
+        heard.append((samples, front_end.features(samples), text))
+        labelled.append(label(*heard[-1], None))
+        if (frame_count := frame_count + sum(len(frames) for _, frames in labelled[-1])) > MAX_FRAMES:
+            break
     for fold in range(min(_FOLDS, len(labelled))):
         if others := _profile(header, (own for number, own in enumerate(labelled) if number % _FOLDS != fold)):
-            labelled[fold::_FOLDS] = [label(number, others) for number in range(fold, len(labelled), _FOLDS)]
+            labelled[fold::_FOLDS] = [label(*recording, others) for recording in heard[fold::_FOLDS]]
     if not (profile := _profile(header, labelled)):
         raise InputError("there is no speech to adapt to, or none that matches its text")
     return profile
