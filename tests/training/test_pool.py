@@ -4,7 +4,8 @@ import time
 import pytest
 
 from hmnet import HmnetError
-from hmnet_training.jobs import each, workers
+from hmnet_training.cluster import connect
+from hmnet_training.jobs import each, local_worker_count, workers
 
 
 def test_results_come_in_order_and_only_a_few_calls_run_ahead():
@@ -13,6 +14,22 @@ def test_results_come_in_order_and_only_a_few_calls_run_ahead():
         results = each(abs, (taken.append(number) or -number for number in range(50)))
         assert (next(results), len(taken)) == (0, 5)
         assert list(results) == list(range(1, 50))
+
+
+def test_workers_that_join_a_cluster_later_are_kept_busy_and_do_not_count_as_local(tmp_path):
+    local_cluster, taken = pytest.importorskip("distributed").LocalCluster, []
+    with (
+        local_cluster(
+            n_workers=1, threads_per_worker=1, processes=False, protocol="tcp", dashboard_address=None
+        ) as dask,
+        connect(dask.scheduler_address, tmp_path) as cluster,
+        workers(2, cluster),
+    ):
+        dask.scale(3)
+        dask.wait_for_workers(3, 60)
+        results = each(abs, (taken.append(number) or -number for number in range(10)))
+        assert (next(results), len(taken), local_worker_count()) == (0, 7, 2)
+        assert list(results) == list(range(1, 10))
 
 
 def test_a_worker_that_dies_is_an_error_that_says_what_to_do():

@@ -32,4 +32,4 @@ def connect(address: str | None, work: Path) -> Iterator[Pool | None]:
             client.wait_for_workers(1)
         if blind := [worker for worker, sees in client.run(os.path.isdir, str(work)).items() if not sees]:
             raise InputError(f"the worker {blind[0]} cannot see {work}; workers need the same files at the same paths")
-        yield Pool(partial(client.submit, pure=False), sum(client.nthreads().values()))
+        yield Pool(partial(client.submit, pure=False), lambda: sum(client.nthreads().values()))

@@ -57,6 +57,7 @@ class Workspace:
 
 
 _pool: ContextVar[Pool | None] = ContextVar("pool", default=None)
+_local_count = ContextVar("local_count", default=1)
 
 
 @contextmanager
@@ -67,11 +68,12 @@ def workers(count: int | None, cluster: Pool | None = None) -> Iterator[None]:
         pool = cluster or (stack.enter_context(local_pool(count)) if count > 1 else None)
         stack.enter_context(threadpool_limits(1))
         stack.callback(_pool.reset, _pool.set(pool))
+        stack.callback(_local_count.reset, _local_count.set(count))
         yield
 
 
-def worker_count() -> int:
-    return pool.size if (pool := _pool.get()) else 1
+def local_worker_count() -> int:
+    return _local_count.get()
 
 
 def each(

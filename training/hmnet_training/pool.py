@@ -18,15 +18,15 @@ Value = TypeVar("Value")
 
 class Pool(NamedTuple):
     submit: Callable[[Callable[[], Any]], Any]  # returns a future
-    size: int
+    size: Callable[[], int]  # workers may join a cluster at any time
 
     def run(self, calls: Iterator[Callable[[], Value]]) -> Iterator[Value]:
         """Only a few calls are ahead of the one awaited, so finished results do not pile up."""
-        pending = deque[Any]()
+        pending, most = deque[Any](), 2 * self.size()
         try:
             for call in calls:
                 pending.append(self.submit(partial(_on_one_thread, call)))
-                if len(pending) > 2 * self.size:
+                if len(pending) > most:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
@@ -45,7 +45,7 @@ def local_pool(count: int) -> Iterator[Pool]:
     """joblib.Parallel is not used because it polls, which leaves the workers idle at the end of every pass."""
     executor = get_reusable_executor(count, timeout=_IDLE_SECONDS, env=_ONE_THREAD)
     try:
-        yield Pool(executor.submit, count)
+        yield Pool(executor.submit, lambda: count)
     except BrokenProcessPool as error:
         raise HmnetError(
             "a worker died, perhaps for lack of memory; run the command again, with fewer --jobs"

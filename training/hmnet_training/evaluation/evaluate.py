@@ -22,7 +22,7 @@ from hmnet_training.corpus.markers import unusable, without_markers
 from hmnet_training.corpus.shards import SAMPLE_RATE, read_samples
 from hmnet_training.corpus.utterance import Utterance
 from hmnet_training.evaluation.scoring import Errors, count_errors, least_lattice_errors
-from hmnet_training.jobs import total, worker_count
+from hmnet_training.jobs import local_worker_count, total
 
 
 class Trial(NamedTuple):
@@ -109,7 +109,7 @@ def evaluate(
 
     There are `jobs` threads, or as many as the enclosing `workers` allows. A lone recording gets them all.
     """
-    jobs = jobs or worker_count()
+    jobs = jobs or local_worker_count()
     own_jobs, cpu_time = (jobs, time.process_time) if len(trials) == 1 else (1, time.thread_time)
     model, options = recognizer.model, options | {"sample_rate": SAMPLE_RATE, "unit": unit, "jobs": own_jobs}
     units_of = model.writing.scoring_units if unit == "words" else str.split
