@@ -20,6 +20,7 @@ def test_bundled_models_share_their_vocabularies(gaussian, neural):
     assert gaussian.model.vocabularies["phones"] is neural.model.vocabularies["phones"]
     assert gaussian.model.vocabularies["words"].lexicon.term_count >= 30_000
     assert read_card(BUNDLED / "ja-large").files["words"] == neural.model.card.files["words"]
+    assert read_card(BUNDLED / "ja-large").files["phones"] == gaussian.model.card.files["phones"]
 
 
 def test_a_model_loads_by_name_or_by_folder(copy):
