@@ -7,6 +7,7 @@ from hmnet.acoustic.gaussian import GaussianScorer
 from hmnet.acoustic.scorer import Scorer
 from hmnet.effort import TRADES
 from hmnet.errors import InputError
+from hmnet.frontend.pipeline import FrontEnd
 from hmnet.language.added_words import read_added_words
 from hmnet.language.language import Language
 from hmnet.language.lexicon import Entry
@@ -28,18 +29,19 @@ def language_for(model: Model, options: Options) -> Language:
     return model.vocabularies[options.unit].language(model.card.phones, added)
 
 
-def scorer_for(model: Model, options: Options) -> tuple[Scorer, list[int]]:
-    """Return the scorer, and the voice sets to search."""
-    scorer, voices = model.scorer, model.voice_sets(options.voice)
+def acoustics_for(model: Model, options: Options) -> tuple[FrontEnd, Scorer, list[int]]:
+    """Return the front-end, the scorer, and the voice sets to search."""
+    front_end, scorer, voices = model.front_end, model.scorer, model.voice_sets(options.voice)
     if options.profile is not None:
-        from hmnet.adaptation.fitting import adapted_scorer
+        from hmnet.adaptation.fitting import adapt
 
         if options.voice != "auto":
             raise InputError("a profile takes the place of the voice sets, so voice must be auto")
-        scorer, voices = model.remembered(adapted_scorer, options.profile), [0]
+        (front_end, scorer), voices = model.remembered(adapt, options.profile), [0]
     if isinstance(scorer, GaussianScorer) and (frames := TRADES[options.effort].frames_per_score) > 1:
-        return replace(scorer, voice_sets=scorer.voice_sets[: voices[0] + 1], frames_per_score=frames), voices[:1]
-    return scorer, voices
+        scorer = replace(scorer, voice_sets=scorer.voice_sets[: voices[0] + 1], frames_per_score=frames)
+        voices = voices[:1]
+    return front_end, scorer, voices
 
 
 def reader_for(model: Model, words: str | None = None) -> Reader:

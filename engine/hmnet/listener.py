@@ -15,9 +15,9 @@ class Listener:
 
     def __init__(self, task: Task, sample_rate: int) -> None:
         self._model, self._block, self.sample_rate = task.model, task.scorer.block, sample_rate
-        self._features = FeatureStream(task.model.front_end)
+        self._features = FeatureStream(task.front_end)
         self.sample_count, self._frame_samples = 0, sample_rate / task.model.frame_rate
-        front_end = task.model.front_end
+        front_end = task.front_end
         self._look_ahead = front_end.span // 2 + (front_end.mean.look_ahead if front_end.mean else 0)
         # A block's last window overhangs it. Without a head start, a block of round length would end just after a
         # client's packet does, and wait for the whole of the next.

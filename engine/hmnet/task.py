@@ -5,7 +5,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from itertools import islice
 
-from hmnet.custom import language_for, scorer_for
+from hmnet.custom import acoustics_for, language_for
 from hmnet.effort import TRADES
 from hmnet.language.language import Language
 from hmnet.language.reader import Verbatim
@@ -29,7 +29,7 @@ class Task:
         self.decoding = model.decoding(options.unit)
         self.language = language or language_for(model, options)
         self.writing = Verbatim() if self.language.closed else model.writing if options.unit == "words" else Writing()
-        self.scorer, voices = scorer_for(model, options)
+        self.front_end, self.scorer, voices = acoustics_for(model, options)
         self._label_phones = model.writing.ipa if options.phone_labels == "ipa" else list
         self._label_phones(())  # refuses now what it would refuse later
         search = TRADES[options.effort].apply(self.decoding.search)

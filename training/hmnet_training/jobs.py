@@ -19,7 +19,7 @@ from hmnet.errors import InputError
 from hmnet_training.pool import Pool, local_pool
 
 log = logging.getLogger("hmnet.training")
-_STEP_FORMAT = 3  # raise it when a change to the code makes cached steps wrong
+_STEP_FORMAT = 4  # raise it when a change to the code makes cached steps wrong
 Arguments = ParamSpec("Arguments")
 Item = TypeVar("Item")
 Value = TypeVar("Value")

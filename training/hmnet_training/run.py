@@ -21,6 +21,7 @@ from hmnet_training.families.fuzzy_vq import train_fuzzy_vq
 from hmnet_training.families.hybrid import train_hybrid
 from hmnet_training.gaussian.estimation import fit_durations, heard_triphones
 from hmnet_training.gaussian.pipeline import Trained, train_gaussians
+from hmnet_training.gaussian.word_ends import with_word_ends
 from hmnet_training.jobs import Workspace, log, workers
 from hmnet_training.lm.pipeline import build_vocabularies
 from hmnet_training.material import Material, gather_material
@@ -61,10 +62,14 @@ def carry_out(recipe: Recipe, corpora: Path, work: Workspace, models: Store) -> 
     bundled = Published.at(BUNDLED / ALIGNING_MODEL)
     cutter = init or (bundled if read_card(bundled.folder).language == recipe.language else None)
     material = gather_material(work, recipe, corpora, cutter)
-    corpus = _prepare(work, material, lender or (init if recipe.network else None))
+    corpus, settings = _prepare(work, material, lender or (init if recipe.network else None)), recipe.gaussian
+    if recipe.network or recipe.fuzzy_vq or recipe.hybrid:  # the Gaussians only align
+        settings = settings.model_copy(update={"normalised": False})
+    elif settings.word_ends and not lender:
+        corpus = work.step(with_word_ends, corpus)
 
     vocabularies = build_vocabularies(work, recipe, corpora, material, corpus.phones, init, lender)
-    trained = train_gaussians(work, corpus, recipe.gaussian, init)
+    trained = train_gaussians(work, corpus, settings, init)
     dropped = [*material.dropped, *trained.dropped]
     (work.folder / "dropped.txt").write_text("".join(f"{line}\n" for line in dropped), "utf-8")
     log.info("%d recordings or their copies were left out: see %s", len(dropped), work.folder / "dropped.txt")
@@ -76,7 +81,7 @@ def carry_out(recipe: Recipe, corpora: Path, work: Workspace, models: Store) -> 
     elif recipe.hybrid:
         acoustics = train_hybrid(work, corpus, trained, recipe.hybrid)
     else:
-        arrays = GaussianScorer(tuple(trained.voice_sets.values())).to_arrays()
+        arrays = GaussianScorer(tuple(trained.voice_sets.values()), normalised=trained.normalised).to_arrays()
         acoustics = Acoustics(trained.front_end, trained.model.hmnet, Gaussians(), arrays, tuple(trained.voice_sets))
 
     rules = material.pronouncer.rules

@@ -1,9 +1,9 @@
 """Fitting a profile to a model, by the methods that its kind of scorer has."""
 
-import numpy as np
+from collections.abc import Sequence
 
 from hmnet.acoustic.fuzzy_vq import FuzzyVqScorer
-from hmnet.acoustic.gaussian import GaussianScorer, expand
+from hmnet.acoustic.gaussian import GaussianScorer, Mixtures, expand, map_features
 from hmnet.acoustic.hybrid import HybridScorer
 from hmnet.acoustic.scorer import Scorer
 from hmnet.acoustic.topology import HMnet
@@ -15,7 +15,7 @@ from hmnet.adaptation.speaker_mixture import mix_voice_sets
 from hmnet.adaptation.vfs import smooth_means
 from hmnet.arrays import Floats, Records
 from hmnet.errors import InputError
-from hmnet.frontend.pipeline import FeatureStream
+from hmnet.frontend.pipeline import FeatureStream, FrontEnd
 from hmnet.model.card import Card
 from hmnet.model.model import Model
 from hmnet.options import Method
@@ -25,6 +25,7 @@ METHODS: dict[str, tuple[Method, ...]] = {
     "fuzzy-vq": ("all", "codebook-mapping", "map-vfs"),
     "hybrid": ("all", "segment-mapping"),
 }
+_WITH_FMLLR = ("all", "fmllr")
 
 
 def check_method(card: Card, method: Method) -> None:
@@ -34,29 +35,42 @@ def check_method(card: Card, method: Method) -> None:
         raise InputError(f"for {card.name}, the method must be one of {', '.join(methods)}")
 
 
-def adapted_scorer(model: Model, data: bytes) -> Scorer:
+def adapt(model: Model, data: bytes) -> tuple[FrontEnd, Scorer]:
     profile = Profile.from_bytes(data)
-    labels, scorer, method = profile.labels(model.card), model.scorer, profile.header.method
-    check_method(model.card, method)
+    labels = profile.labels(model.card)
+    check_method(model.card, profile.header.method)
     if not len(labels):
         raise InputError("the profile holds no speech")
+    return model.front_end.for_speaker(profile.mean), _adapted_scorer(model, profile, labels)
+
+
+def normalised_set(model: Model, method: Method) -> Mixtures | None:
+    """Return the Gaussians of speaker-adaptive training, if the model has them and the method has fMLLR."""
+    scorer = model.scorer
+    return scorer.normalised if isinstance(scorer, GaussianScorer) and method in _WITH_FMLLR else None
+
+
+def _adapted_scorer(model: Model, profile: Profile, labels: Records) -> Scorer:
+    scorer, method = model.scorer, profile.header.method
     features = FeatureStream(model.front_end).transform(profile.statics, last=True)
     if isinstance(scorer, FuzzyVqScorer):
         return adapt_codebooks(scorer, features, labels, model.hmnet, method)
     if isinstance(scorer, HybridScorer):
         return map_segments(scorer, features, labels)
     assert isinstance(scorer, GaussianScorer)
-    return _adapt_gaussians(scorer, features, labels, model.hmnet, method)
+    normalised = None if profile.mean is None else normalised_set(model, method)
+    return _adapt_gaussians((normalised,) if normalised else scorer.voice_sets, features, labels, model.hmnet, method)
 
 
-def _adapt_gaussians(scorer: GaussianScorer, features: Floats, labels: Records, hmnet: HMnet, method: Method) -> Scorer:
+def _adapt_gaussians(
+    sets: Sequence[Mixtures], features: Floats, labels: Records, hmnet: HMnet, method: Method
+) -> Scorer:
     """Each method builds on the one before."""
-    mixtures, transform = scorer.voice_sets[0], None
-    if method in ("all", "speaker-mixture"):
-        mixtures = mix_voice_sets(expand(features), labels, hmnet, scorer.voice_sets)
-    if method in ("all", "fmllr"):
-        transform = estimate_fmllr(features, labels, hmnet, mixtures).astype(np.float32)
-        features = features @ transform[:-1] + transform[-1]
+    mixtures, transform = sets[0], None
+    if method in ("all", "speaker-mixture") and len(sets) > 1:
+        mixtures = mix_voice_sets(expand(features), labels, hmnet, sets)
+    if method in _WITH_FMLLR:
+        transform = estimate_fmllr(features, labels, hmnet, mixtures)
     if method in ("all", "map-vfs"):
-        mixtures = smooth_means(expand(features), labels, hmnet, mixtures)
+        mixtures = smooth_means(expand(map_features(features, transform)), labels, hmnet, mixtures)
     return GaussianScorer((mixtures,), transform)

@@ -1,17 +1,20 @@
 """Feature-space MLLR (Gales, 1998): one affine map that moves a speaker's features onto the model."""
 
+import math
+
 import numpy as np
 
 from hmnet.acoustic.gaussian import Mixtures, expand
 from hmnet.acoustic.occupancy import add_rows, occupancy
 from hmnet.acoustic.topology import HMnet
 from hmnet.arrays import Doubles, Floats, Records
+from hmnet.jit import vector_kernel
 
 _PASSES, _SWEEPS = 2, 8
 _PRIOR_FRAMES = 200  # of speech that already fits the model, which keeps the map near the identity
 
 
-def estimate_fmllr(features: Floats, labels: Records, hmnet: HMnet, mixtures: Mixtures) -> Doubles:
+def estimate_fmllr(features: Floats, labels: Records, hmnet: HMnet, mixtures: Mixtures) -> Floats:
     """Return the map, shaped (dimension + 1, dimension), that multiplies [x, 1]."""
     size = features.shape[1]
     extended = np.hstack([features, np.ones((len(features), 1), np.float32)])
@@ -23,8 +26,10 @@ def estimate_fmllr(features: Floats, labels: Records, hmnet: HMnet, mixtures: Mi
         add_rows(terms, shares["frame"], mixtures.terms, shares["gaussian"], shares["weight"])
         squares = _weighted_squares(extended, -2 * terms[:, size:-1].astype(np.float32)) + _PRIOR_FRAMES * prior_squares
         products = terms[:, :size].T @ extended + _PRIOR_FRAMES * prior_products
-        _maximize(rows, squares, products, shares["weight"].sum() + _PRIOR_FRAMES)
-    return rows.T
+        inverse_squares, frames = np.linalg.inv(squares), float(shares["weight"].sum()) + _PRIOR_FRAMES
+        targets = np.einsum("rij,rj->ri", inverse_squares, products)  # the best rows, were it not for the determinant
+        _maximize(rows, np.linalg.inv(rows[:, :-1]), inverse_squares, targets, frames)
+    return rows.T.astype(np.float32)
 
 
 def _weighted_squares(vectors: Floats, weights: Floats) -> Doubles:
@@ -40,12 +45,28 @@ def _expected_statistics(mixtures: Mixtures) -> tuple[Doubles, Doubles]:
     return squares, np.asarray((precisions * mixtures.means).T @ means, np.float64)
 
 
-def _maximize(rows: Doubles, squares: Doubles, products: Doubles, frames: float) -> None:
-    inverse_squares = np.linalg.inv(squares)
-    for _ in range(_SWEEPS):
-        for row, (inverse, product) in enumerate(zip(inverse_squares, products, strict=True)):
-            cofactors = np.append(np.linalg.solve(rows[:, :-1], np.arange(len(rows)) == row), 0)
-            a, b = cofactors @ inverse @ cofactors, cofactors @ inverse @ product
-            roots = (-b + np.array([1, -1]) * np.sqrt(b * b + 4 * a * frames)) / (2 * a)
-            best = roots[np.argmax(frames * np.log(np.abs(roots * a + b)) - 0.5 * a * roots**2)]
-            rows[row] = (best * cofactors + product) @ inverse
+@vector_kernel
+def _maximize(rows: Doubles, inverse: Doubles, inverse_squares: Doubles, targets: Doubles, frames: float) -> None:
+    """Solve for one row after another. `inverse`, of the map's square part, follows by Sherman and Morrison's rule."""
+    size = len(rows)
+    direction, change = np.empty(size + 1), np.empty(size)
+    for turn in range(_SWEEPS * size):
+        row = turn % size
+        cofactors, a, b = inverse[:, row].copy(), 0.0, 0.0
+        direction[:] = 0
+        for i in range(size):
+            for j in range(size + 1):
+                direction[j] += cofactors[i] * inverse_squares[row, i, j]
+        for i in range(size):
+            a, b = a + cofactors[i] * direction[i], b + cofactors[i] * targets[row, i]
+        length = (math.copysign(math.sqrt(b * b + 4 * a * frames), b) - b) / (2 * a)  # the likelier of two roots
+        change[:] = 0
+        for i in range(size + 1):
+            step = length * direction[i] + targets[row, i] - rows[row, i]
+            rows[row, i] += step
+            for j in range(size if i < size else 0):
+                change[j] += step * inverse[i, j]
+        for i in range(size):
+            share = cofactors[i] / (1 + change[row])
+            for j in range(size):
+                inverse[i, j] -= share * change[j]

@@ -22,9 +22,17 @@ class MeanSettings(BaseModel):
     quiet_speech: float = Field(5, ge=-50, le=50)
 
 
+def speech_mean(statics: Floats, emphasis: float) -> Floats:
+    """Return the mean of whole recordings, with frames weighted as the running mean weights them."""
+    return np.asarray(np.average(statics, 0, np.exp(emphasis * statics[:, 0])), np.float32)
+
+
 class RunningMean:
-    def __init__(self, settings: MeanSettings, prior: Floats) -> None:
+    def __init__(self, settings: MeanSettings, prior: Floats, spectrum_frames: float | None = None) -> None:
+        """`spectrum_frames` takes the place of the settings' `prior_frames` for all but the log power."""
         self._settings, self._prior = settings, prior
+        self._prior_frames = np.full(len(prior), spectrum_frames or settings.prior_frames, np.float64)
+        self._prior_frames[0] = settings.prior_frames
         self._sums = np.zeros(len(prior) + 2)  # weighted features, then the total weight and the greatest weight
         self._waiting = np.empty((0, len(prior)), np.float32)
 
@@ -33,7 +41,7 @@ class RunningMean:
         ready = len(frames) if last else max(len(frames) - settings.look_ahead, 0)
         out = np.empty((ready, frames.shape[1]), np.float32)
         decay, least = 1 - 1 / settings.memory, math.exp(-settings.emphasis * settings.quiet_speech)
-        weighting = (settings.emphasis, decay, settings.prior_frames, least)
+        weighting = (settings.emphasis, decay, self._prior_frames, least)
         _subtract(frames, len(self._waiting), settings.look_ahead, weighting, self._prior, self._sums, out)
         self._waiting = frames[ready:]
         return out
@@ -44,7 +52,7 @@ def _subtract(
     frames: Floats,
     counted: int,
     look_ahead: int,
-    weighting: tuple[float, float, float, float],
+    weighting: tuple[float, float, Doubles, float],
     prior: Floats,
     sums: Doubles,
     out: Floats,
@@ -60,6 +68,7 @@ def _subtract(
             sums[size + 1] = max(sums[size + 1] * decay, weight)
         frame = newest - look_ahead
         if 0 <= frame < len(out):
-            prior_weight = prior_frames * max(sums[size + 1], least_peak)
+            peak = max(sums[size + 1], least_peak)
             for n in range(size):
+                prior_weight = prior_frames[n] * peak
                 out[frame, n] = frames[frame, n] - (sums[n] + prior_weight * prior[n]) / (sums[size] + prior_weight)

@@ -1,6 +1,6 @@
 """The front-end: static features, a running mean, and one linear map of neighbouring frames (deltas or LDA)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from hmnet.frontend.spectra import Analysis, project
 from hmnet.frontend.window import Window
 
 _FRAMES_AT_ONCE = 256  # keeps the spectra in the CPU's cache
+_SPEAKER_FRAMES = 200  # what a speaker's own mean weighs: enough to hold through a sentence
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class FrontEnd:
     mean: MeanSettings | None = None
     prior_mean: Floats | None = None
     transform: Floats | None = None  # (dimension, span * analysis.size), where the span is an odd number of frames
+    spectrum_frames: float | None = None  # see `RunningMean`
 
     @property
     def span(self) -> int:
@@ -30,6 +32,12 @@ class FrontEnd:
 
     def features(self, samples: Floats) -> Floats:
         return FeatureStream(self).push(samples, last=True)
+
+    def for_speaker(self, mean: Floats | None, frames: float = _SPEAKER_FRAMES) -> Self:
+        """Start from a known mean of the spectrum and leave it only slowly. The level is followed as usual."""
+        if mean is None or self.prior_mean is None:
+            return self
+        return replace(self, prior_mean=np.append(self.prior_mean[:1], mean[1:]), spectrum_frames=frames)
 
     def to_arrays(self) -> Arrays:
         arrays = {"prior_mean": self.prior_mean, "transform": self.transform}
@@ -54,7 +62,7 @@ class FeatureStream:
     def __init__(self, front_end: FrontEnd) -> None:
         self._front_end = front_end
         mean, prior = front_end.mean, front_end.prior_mean
-        self._mean = RunningMean(mean, prior) if mean and prior is not None else None
+        self._mean = RunningMean(mean, prior, front_end.spectrum_frames) if mean and prior is not None else None
         self._auditory = None
         if front_end.analysis.is_auditory:
             from hmnet.frontend.auditory import Auditory  # no bundled model needs its kernels
@@ -64,10 +72,10 @@ class FeatureStream:
         self._window = Window(front_end.span // 2, front_end.span // 2)
 
     def push(self, samples: Floats, *, last: bool = False) -> Floats:
-        statics = self._measure(samples, last)
-        if self._mean:
-            statics = self._mean.push(statics, last=last)
-        return self.transform(statics, last=last)
+        return self.transform(self.centre(self._measure(samples, last), last=last), last=last)
+
+    def centre(self, statics: Floats, *, last: bool) -> Floats:
+        return self._mean.push(statics, last=last) if self._mean else statics
 
     def _measure(self, samples: Floats, last: bool) -> Floats:
         analysis = self._front_end.analysis

@@ -10,6 +10,7 @@ import numpy as np
 
 from hmnet.arrays import Arrays, Bytes, Ints, Records, offsets_of, within
 from hmnet.errors import InputError
+from hmnet.language.word_ends import as_word, plain
 
 PAUSE = "-"  # the report's symbol; always phone 0
 MAX_WORD_PHONES = 255
@@ -51,7 +52,7 @@ class Lexicon:
     @classmethod
     def build(cls, entries: Iterable[Entry], phone_set: Sequence[str]) -> Self:
         numbers = {phone: number for number, phone in enumerate(phone_set) if phone != PAUSE}
-        spelled = sorted({(_number_phones(entry, numbers), entry.term) for entry in entries})
+        spelled = sorted({(phones, entry.term) for entry in entries for phones in spellings(entry, numbers)})
         terms = {term: number for number, term in enumerate(dict.fromkeys([*SENTENCE_MARKS, *(t for _, t in spelled)]))}
         lines = ["\t".join(field.replace("\t", " ") for field in term).encode() for term in terms]
         return cls(
@@ -76,7 +77,7 @@ class Lexicon:
 
     def entry(self, number: int, phone_set: Sequence[str]) -> Entry:
         phones = self.phones[self.phone_starts[number] : self.phone_starts[number + 1]].tolist()
-        return Entry(self.term(self.entry_terms[number]), tuple(phone_set[phone] for phone in phones))
+        return Entry(self.term(self.entry_terms[number]), tuple(plain(phone_set[phone]) for phone in phones))
 
     def entry_at(self, place: int) -> int:
         """Return the entry whose phones start at a place in `phones`."""
@@ -141,11 +142,13 @@ class Lexicon:
         return lexicon
 
 
-def _number_phones(entry: Entry, numbers: dict[str, int]) -> bytes:
+def spellings(entry: Entry, numbers: dict[str, int]) -> list[bytes]:
+    """Number its phones. A term that only names a phone, as in a loop of phones, may also stand inside a word."""
     if not 0 < len(entry.phones) <= MAX_WORD_PHONES:
         raise InputError(f"{entry.term.text[:40]!r} must have between 1 and {MAX_WORD_PHONES} phones")
+    ways = [as_word(entry.phones, numbers), *[entry.phones] * (entry.phones == (entry.term.text,))]
     try:
-        return bytes(map(numbers.__getitem__, entry.phones))
+        return [bytes(map(numbers.__getitem__, phones)) for phones in ways]
     except KeyError as error:
         raise InputError(f"{entry.term.text[:40]!r} has the phone {error}, which the model lacks") from None
 

@@ -33,7 +33,7 @@ class _Counts(NamedTuple):
 def train_fuzzy_vq(work: Workspace, corpus: Corpus, aligner: Trained, settings: FuzzyVqSettings) -> Acoustics:
     front_end, shards = labelled_features(work, corpus, aligner, settings.analysis, settings.mean)
     transform = delta_transform(settings.analysis.size, 1)
-    hmnet = initial_hmnet(len(corpus.phones), Topology(start="phones"))
+    hmnet = initial_hmnet(corpus.phones, Topology(start="phones"))
     scorer = work.step(design_codebooks, shards, transform, settings.codes, hmnet.state_count)
     scorer, hmnet = work.step(fit_tables, shards, transform, scorer, hmnet, settings.passes)
     return Acoustics(replace(front_end, transform=transform), hmnet, FuzzyVq(), scorer.to_arrays())

@@ -10,7 +10,7 @@ from hmnet.acoustic.gaussian import Mixtures
 from hmnet.acoustic.occupancy import add_rows, label_states, occupancy
 from hmnet.acoustic.topology import SKIP, HMnet
 from hmnet.arrays import Doubles, Flags, Floats, Ints, offsets_of
-from hmnet_training.gaussian.features import VOICES, Shard
+from hmnet_training.gaussian.features import VOICES, LabelledSpeech, Shard
 from hmnet_training.gaussian.model import GaussianModel
 from hmnet_training.jobs import each, total
 
@@ -24,11 +24,13 @@ class Statistics(NamedTuple):
     likelihood: float
 
 
-def gather(shards: Sequence[Shard], model: GaussianModel, *, viterbi: bool = False, voices: int = 1) -> Statistics:
+def gather(
+    shards: Sequence[LabelledSpeech], model: GaussianModel, *, viterbi: bool = False, voices: int = 1
+) -> Statistics:
     return total(each(_gather_shard, shards, model, viterbi, voices))
 
 
-def _gather_shard(shard: Shard, model: GaussianModel, viterbi: bool, voices: int) -> Statistics:
+def _gather_shard(shard: LabelledSpeech, model: GaussianModel, viterbi: bool, voices: int) -> Statistics:
     gaussians, width = model.mixtures.terms.shape
     moments, moves, likelihood = np.zeros((voices * gaussians, width)), np.zeros((model.hmnet.state_count + 1, 3)), 0.0
     for expanded, labels in shard.batches(model.transform):
@@ -72,7 +74,7 @@ def fit_transitions(moves: Doubles, may_skip: Flags) -> Floats:
 
 
 def reestimate(
-    shards: Sequence[Shard], model: GaussianModel, smoothing: float, *, viterbi: bool = False
+    shards: Sequence[LabelledSpeech], model: GaussianModel, smoothing: float, *, viterbi: bool = False
 ) -> GaussianModel:
     """Run one pass of Baum-Welch, or of Viterbi training, within the labels."""
     statistics, hmnet = gather(shards, model, viterbi=viterbi), model.hmnet
@@ -81,7 +83,7 @@ def reestimate(
     return GaussianModel(model.transform, HMnet(hmnet.triphones, hmnet.paths, transitions), mixtures)
 
 
-def baum_welch(shards: Sequence[Shard], model: GaussianModel, passes: int, smoothing: float) -> GaussianModel:
+def baum_welch(shards: Sequence[LabelledSpeech], model: GaussianModel, passes: int, smoothing: float) -> GaussianModel:
     for _ in range(passes):
         model = reestimate(shards, model, smoothing)
     return model

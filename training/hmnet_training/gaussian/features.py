@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import soxr
@@ -13,9 +13,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from hmnet.acoustic.gaussian import expand
 from hmnet.acoustic.occupancy import LABEL, label_frames
 from hmnet.arrays import Floats, Ints, Records, offsets_of
-from hmnet.frontend.mean import MeanSettings
+from hmnet.frontend.mean import MeanSettings, speech_mean
 from hmnet.frontend.pipeline import FrontEnd
 from hmnet.frontend.spectra import Analysis
+from hmnet.language.lexicon import spellings
 from hmnet.language.transcript import Transcript
 from hmnet_training.corpus.noise import add_noise, background
 from hmnet_training.corpus.pronouncer import Words
@@ -51,6 +52,11 @@ class Take(NamedTuple):
         return labels[labels["stop"] > labels["start"]]
 
 
+class LabelledSpeech(Protocol):
+    def batches(self, transform: Floats) -> Iterator[tuple[Floats, Records]]:
+        """Yield rows [x, x**2, 1] and the labels that lie in them, a few minutes at a time."""
+
+
 @dataclass(frozen=True)
 class Shard:
     """A file of features, a file of takes, and their latest alignment."""
@@ -81,7 +87,6 @@ class Shard:
         return self.labels[slice(*np.searchsorted(self.labels["start"], [take.start, take.stop]))]
 
     def batches(self, transform: Floats) -> Iterator[tuple[Floats, Records]]:
-        """Yield rows [x, x**2, 1] and the labels that lie in them, a few minutes at a time."""
         return ((expand(spliced @ transform.T), labels) for spliced, labels in self.spliced_batches())
 
     def spliced_batches(self) -> Iterator[tuple[Floats, Records]]:
@@ -93,6 +98,13 @@ class Shard:
             spliced, offsets = windows[label_frames(labels)[0] - REACH], offsets_of(labels["stop"] - labels["start"])
             labels["start"], labels["stop"] = offsets[:-1], offsets[1:]
             yield spliced, labels
+
+
+def join_batches(batches: Iterable[tuple[Floats, Records]]) -> tuple[Floats, Records]:
+    frames, labels = (np.concatenate(parts) for parts in zip(*batches, strict=True))
+    offsets = offsets_of(labels["stop"] - labels["start"])
+    labels["start"], labels["stop"] = offsets[:-1], offsets[1:]
+    return frames, labels
 
 
 def splice(statics: Floats, start: int, stop: int) -> Floats:
@@ -123,18 +135,24 @@ def prepare_features(
     speaker_minutes: float = 1e6,
 ) -> tuple[FrontEnd, list[Shard]]:
     front_end = FrontEnd(analysis, mean, work.step(prior_mean, corpus, analysis, mean.emphasis) if mean else None)
+    return front_end, stored_features(work, corpus, front_end, copies, speaker_minutes)
+
+
+def stored_features(
+    work: Workspace, corpus: Corpus, front_end: FrontEnd, copies: Sequence[Copy], speaker_minutes: float
+) -> list[Shard]:
     inputs = (corpus, front_end, tuple(copies), speaker_minutes)
-    return front_end, work.step(extract_features, *inputs, work.folder_for(*inputs))
+    return work.step(extract_features, *inputs, work.folder_for(*inputs))
 
 
 def prior_mean(corpus: Corpus, analysis: Analysis, emphasis: float) -> Floats:
-    """Return the typical mean of a recording, with frames weighted as the running mean weights them."""
+    """Return the typical mean of a recording."""
     means = []
     for clip in load_clips(corpus.shards[0])[:300]:
         statics = FrontEnd(analysis).features(_at_rate(clip.samples, analysis.sample_rate))
         if len(statics):
-            means.append(np.average(statics, 0, np.exp(emphasis * statics[:, 0])) * np.ones(analysis.size))
-    return np.asarray(np.mean(means, axis=0), np.float32)
+            means.append(speech_mean(statics, emphasis))
+    return np.asarray(np.mean(means, axis=0, dtype=np.float64), np.float32)
 
 
 def speaker_weights(corpus: Corpus, minutes: float) -> dict[str, float]:
@@ -200,7 +218,7 @@ def _vary(clip: Clip, copy: Copy, front_end: FrontEnd, random: np.random.Generat
     # Playing faster raises the spectrum; a shorter frame shift then restores the tempo.
     analysis, warp = front_end.analysis, round(warp, 2)
     shift = round(analysis.shift * tempo / warp)
-    varied = FrontEnd(analysis.model_copy(update={"shift": shift}), front_end.mean, front_end.prior_mean)
+    varied = replace(front_end, analysis=analysis.model_copy(update={"shift": shift}))
     return varied.features(_at_rate(samples, round(analysis.sample_rate / warp))), voice
 
 
@@ -210,7 +228,8 @@ def _at_rate(samples: Floats, rate: int) -> Floats:
 
 def _phones_and_triphones(words: Words, phone_set: Sequence[str]) -> tuple[Ints, Ints]:
     numbers = {phone: number for number, phone in enumerate(phone_set)}
-    spelled = [[[0]], *([[numbers[phone] for phone in entry.phones] for entry in word] for word in words), [[0]]]
+    inner = ([list(phones) for entry in word for phones in spellings(entry, numbers)] for word in words)
+    spelled = [[[0]], *inner, [[0]]]
     triphones = {(0, 0, 0)}
     for before, variants, after in zip(spelled, spelled[1:], spelled[2:], strict=False):
         for left in {0, *(phones[-1] for phones in before)}:

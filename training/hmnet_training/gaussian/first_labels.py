@@ -9,6 +9,7 @@ from hmnet.arrays import Floats, Records
 from hmnet.errors import InputError
 from hmnet.frontend.spectra import Analysis
 from hmnet.language.transcript import Transcript
+from hmnet.language.word_ends import plain
 from hmnet.model.model import Model
 from hmnet.whole import search_transcript
 from hmnet_training.corpus.shards import SAMPLE_RATE, Clip, Corpus, load_clips
@@ -60,7 +61,7 @@ def _aligned(clip: Clip, model: Model) -> Timed | None:
         return None
     lattice = search_transcript(model, transcript, clip.samples, SAMPLE_RATE)
     phones, frames, _ = phones_and_frames(lattice, transcript)
-    timed = [model.card.phones[phone] for phone in phones], [frame / model.frame_rate for frame in frames]
+    timed = [plain(model.card.phones[phone]) for phone in phones], [frame / model.frame_rate for frame in frames]
     return timed if lattice.complete else None
 
 

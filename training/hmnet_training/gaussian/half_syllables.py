@@ -7,6 +7,7 @@ import numpy as np
 
 from hmnet.acoustic.topology import HMnet
 from hmnet.errors import InputError
+from hmnet.language.word_ends import plain
 from hmnet_training.gaussian.estimation import fit_transitions
 from hmnet_training.gaussian.features import Shard
 from hmnet_training.gaussian.settings import Topology
@@ -19,7 +20,7 @@ def half_syllable_hmnet(shards: Sequence[Shard], phones: Sequence[str], topology
     A path sees one phone to each side, so a coda has one consonant, and the vowel knows it by its habit: it is a phone
     that seldom comes before a vowel.
     """
-    is_vowel = np.isin(phones, topology.vowels)
+    is_vowel = np.isin([plain(phone) for phone in phones], topology.vowels)
     if not is_vowel.any():
         raise InputError("half-syllables need gaussian.topology.vowels to name some of the phones")
     counts = np.zeros((len(phones),) * 3, int)
@@ -29,7 +30,7 @@ def half_syllable_hmnet(shards: Sequence[Shard], phones: Sequence[str], topology
     closes[0] = False
     opens = ~is_vowel & (np.arange(len(phones)) > 0)
 
-    backoff = initial_hmnet(len(phones), topology.model_copy(update={"start": "phones"}))
+    backoff = initial_hmnet(phones, topology.model_copy(update={"start": "phones"}))
     table, states = backoff.paths[backoff.triphones], backoff.state_count
     owners = np.full(table.shape, -1)  # which unit's part each place of each triphone is
     parts = count()

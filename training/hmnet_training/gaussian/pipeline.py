@@ -14,10 +14,11 @@ from hmnet_training.corpus.shards import Corpus
 from hmnet_training.gaussian.alignment import align, align_adapted
 from hmnet_training.gaussian.codebooks import start_mixtures
 from hmnet_training.gaussian.estimation import baum_welch, fit_voice_sets, flat_model, reestimate
-from hmnet_training.gaussian.features import Shard, delta_transform, prepare_features
+from hmnet_training.gaussian.features import Shard, delta_transform, prepare_features, stored_features
 from hmnet_training.gaussian.first_labels import first_labels, retimed
 from hmnet_training.gaussian.half_syllables import half_syllable_hmnet
 from hmnet_training.gaussian.model import GaussianModel
+from hmnet_training.gaussian.normalising import fit_normalised
 from hmnet_training.gaussian.settings import GaussianSettings, Topology
 from hmnet_training.gaussian.splitting import LADDER, split_mixtures
 from hmnet_training.gaussian.sss import grow_hmnet, initial_hmnet
@@ -28,12 +29,14 @@ from hmnet_training.publishing import Published
 _FIRST_SHARDS = 4  # enough for context-independent models
 _FIRST_MIXTURES = (1, 1, 1, 2, 2, 4, 4, 8)  # in each of their passes
 _LEAST_MIXTURES = 6  # even two minutes of speech do worse with fewer
+_LEAST_SPEAKERS, _LEAST_SPEAKER_SECONDS = 20, 10  # for speaker-adaptive training, which does harm with a handful
 
 
 class Trained(NamedTuple):
     front_end: FrontEnd
     model: GaussianModel
     voice_sets: dict[str, Mixtures]
+    normalised: Mixtures | None
     originals: list[Shard]  # the corpus's shards, without their copies, as last aligned
     dropped: list[str]
 
@@ -59,9 +62,10 @@ def train_gaussians(
     voice_sets = {"pooled": model.mixtures}
     if settings.voice_prior:
         voice_sets = work.step(fit_voice_sets, shards, model, settings.voice_prior)
+    normalised = _normalised(work, corpus, front_end, shards, model, settings) if settings.normalised else None
     log.info("%d states, %d Gaussians", model.hmnet.state_count, len(model.mixtures.weights))
     front_end = replace(front_end, transform=model.transform)
-    return Trained(front_end, model, voice_sets, shards[: len(corpus.shards)], sorted(set(dropped)))
+    return Trained(front_end, model, voice_sets, normalised, shards[: len(corpus.shards)], sorted(set(dropped)))
 
 
 def labelled_features(
@@ -70,6 +74,22 @@ def labelled_features(
     """Return other features of the corpus, with the aligner's labels."""
     front_end, shards = prepare_features(work, corpus, analysis, mean)
     return front_end, work.step(retimed, shards, analysis, aligner.originals, aligner.front_end.analysis)
+
+
+def _normalised(
+    work: Workspace,
+    corpus: Corpus,
+    front_end: FrontEnd,
+    shards: list[Shard],
+    model: GaussianModel,
+    settings: GaussianSettings,
+) -> Mixtures | None:
+    known = [name for name, seconds in corpus.speaker_seconds.items() if name and seconds >= _LEAST_SPEAKER_SECONDS]
+    if len(known) < _LEAST_SPEAKERS:
+        return None
+    unmoved = front_end.for_speaker(front_end.prior_mean, 1e9)
+    steady = stored_features(work, corpus, unmoved, settings.copies, settings.speaker_minutes)
+    return work.step(fit_normalised, shards, steady, len(settings.copies) + 1, known, model, settings.smoothing)
 
 
 def _sized(settings: GaussianSettings, hours: float) -> GaussianSettings:
@@ -100,7 +120,7 @@ def _label(
 
     topology = settings.topology
     first = work.step(first_labels, corpus, originals[:_FIRST_SHARDS], settings.analysis, seed)
-    model = work.step(train_context_independent, first, transform, len(corpus.phones), topology.pause_states)
+    model = work.step(train_context_independent, first, transform, corpus.phones, topology.pause_states)
     if settings.lda:
         # A smaller net on the deltas gives LDA its classes, and the final net better boundaries.
         originals, _ = work.step(align, originals, model)
@@ -113,7 +133,7 @@ def _label(
 
 
 def train_context_independent(
-    shards: Sequence[Shard], transform: Floats, phones: int, pause_states: int
+    shards: Sequence[Shard], transform: Floats, phones: Sequence[str], pause_states: int
 ) -> GaussianModel:
     model = flat_model(transform, initial_hmnet(phones, Topology(start="phones", pause_states=pause_states)))
     model, size = baum_welch(shards, model, 2, 10), 1
@@ -129,11 +149,11 @@ def build_topology(
     shards: Sequence[Shard], transform: Floats, phones: Sequence[str], topology: Topology
 ) -> GaussianModel:
     if topology.method == "phones":
-        hmnet = initial_hmnet(len(phones), topology.model_copy(update={"start": "phones"}))
+        hmnet = initial_hmnet(phones, topology.model_copy(update={"start": "phones"}))
     elif topology.method == "half-syllables":
         hmnet = half_syllable_hmnet(shards, phones, topology)
     else:
-        return grow_hmnet(shards, transform, len(phones), topology)
+        return grow_hmnet(shards, transform, phones, topology)
     return baum_welch(shards, flat_model(transform, hmnet), 3, 0)
 
 

@@ -49,6 +49,7 @@ class GaussianSettings(Strict):
     speaker_minutes: float = Field(1e6, gt=0)  # a speaker's weight grows as a square root beyond this
     aligner: "GaussianSettings | None" = None  # a model made only to label the speech, adapted to each speaker
     least_phone_frames: int = Field(0, ge=0)  # shorter phones are left out until the embedded passes
+    word_ends: bool = False  # phones have a second version for the ends of words
     topology: Topology = Topology()
     voice: VoiceName = "pooled"  # whose speech the mixtures are trained on
     # Mixtures start whole from "vq"; or Gaussians are split, evenly or in the states where they are widest.
@@ -62,6 +63,7 @@ class GaussianSettings(Strict):
     embedded_passes: int = Field(10, ge=0)
     updates_per_alignment: int = Field(2, ge=1)  # an alignment costs far more than an update
     voice_prior: float | None = Field(20, gt=0)  # frames' worth of the pooled set in the others; `false` for no others
+    normalised: bool = False  # one more set, by speaker-adaptive training, for profiles
 
     _switched_off = field_validator("mean", "aligner", "voice_prior", mode="before")(none_if_false)
 

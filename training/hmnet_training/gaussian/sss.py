@@ -14,6 +14,7 @@ import numpy as np
 from hmnet.acoustic.occupancy import add_rows, label_states, occupancy
 from hmnet.acoustic.topology import MAX_PATH, HMnet
 from hmnet.arrays import Doubles, Flags, Floats, Ints, Records, offsets_of
+from hmnet.language.word_ends import plain
 from hmnet_training.gaussian import estimation
 from hmnet_training.gaussian.criteria import Contexts, Criterion, DecisionTree, OriginalSss
 from hmnet_training.gaussian.features import Shard
@@ -35,10 +36,14 @@ class _Survey(NamedTuple):
     too_short: int
 
 
-def initial_hmnet(phones: int, topology: Topology) -> HMnet:
-    """Three states for each phone; the first and last may be shared by all, as in the report's 27."""
-    pause, own = topology.pause_states, np.arange(phones - 1)
-    paths = np.full((phones, MAX_PATH), -1, np.int32)
+def initial_hmnet(phones: Sequence[str], topology: Topology) -> HMnet:
+    """Three states for each phone; the first and last may be shared by all, as in the report's 27.
+
+    A word-final phone starts with the plain one's states, and gets its own where a split pays.
+    """
+    distinct = list(dict.fromkeys(map(plain, phones[1:])))
+    pause, own = topology.pause_states, np.array([distinct.index(plain(phone)) for phone in phones[1:]])
+    paths = np.full((len(phones), MAX_PATH), -1, np.int32)
     paths[0, :pause] = range(pause)
     shared = topology.start == "shared"
     paths[1:, :3] = pause + (np.stack([0 * own, own + 2, 0 * own + 1], 1) if shared else 3 * own[:, None] + range(3))
@@ -46,12 +51,12 @@ def initial_hmnet(phones: int, topology: Topology) -> HMnet:
     return HMnet.without_context(paths, estimation.fit_transitions(moves, _may_skip(len(moves), topology)))
 
 
-def grow_hmnet(shards: Sequence[Shard], transform: Floats, phones: int, topology: Topology) -> GaussianModel:
+def grow_hmnet(shards: Sequence[Shard], transform: Floats, phones: Sequence[str], topology: Topology) -> GaussianModel:
     model = estimation.flat_model(transform, initial_hmnet(phones, topology))
     model = estimation.reestimate(shards[:_SHARDS_PER_JOB], model, smoothing=0)
     if topology.method == "tree":  # the trees are grown at once, on the alignment of single phones
         model, topology = estimation.baum_welch(shards, model, 2, 0), topology.model_copy(update={"max_path": 3})
-    seen = np.flatnonzero(estimation.heard_triphones(shards, phones)).astype(np.int32)
+    seen = np.flatnonzero(estimation.heard_triphones(shards, len(phones))).astype(np.int32)
     jobs = max(2, 2 * round(len(shards) / _SHARDS_PER_JOB / 2))
     while model.hmnet.state_count < topology.states:
         survey = total(each(_survey, [shards[job::jobs] for job in range(jobs)], model, seen, topology.max_path))

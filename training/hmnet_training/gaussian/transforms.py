@@ -66,12 +66,12 @@ def _scatter(shard: Shard, model: GaussianModel, lda: Floats | None) -> _Scatter
         if lda is None:
             found.products[0] += (features.T * weights) @ features
         else:
-            _add_products(found.products, owners, features, weights)
+            add_products(found.products, owners, features, weights)
     return found
 
 
 @vector_kernel
-def _add_products(products: Doubles, owners: Ints, features: Floats, weights: Floats) -> None:
+def add_products(products: Doubles | Floats, owners: Ints, features: Floats, weights: Floats) -> None:
     for frame in range(len(features)):
         own, x = products[owners[frame]], features[frame]
         for row in range(len(x)):
