@@ -54,6 +54,17 @@ def test_chunking_changes_no_bit(analysis, seed):
     assert np.array_equal(np.concatenate(pieces), whole)
 
 
+def test_a_speakers_mean_holds_the_spectrum_still_but_not_the_level():
+    front_end = FrontEnd(Analysis(size=2), MeanSettings(), np.zeros(2, np.float32))
+    statics = np.repeat(np.array([[3, 5], [3, 7]], np.float32), 20, axis=0)
+    usual, own = (
+        FeatureStream(front_end.for_speaker(mean)).centre(statics, last=True)
+        for mean in (None, np.array([-9, 6], np.float32))
+    )
+    assert own[:, 1] == pytest.approx(statics[:, 1] - 6, abs=0.1)
+    assert np.array_equal(own[:, 0], usual[:, 0])
+
+
 def test_the_running_mean_is_that_of_the_speech_not_the_silence():
     speech, silence = np.tile([2, 5], (300, 1)), np.tile([-25, -5], (1000, 1))
     mean = RunningMean(MeanSettings(), np.zeros(2, np.float32))

@@ -14,6 +14,7 @@ from hmnet_training.gaussian.splitting import split_mixtures
 from hmnet_training.gaussian.sss import grow_hmnet
 from hmnet_training.gaussian.transforms import mllt
 
+PHONES = ("-", "a", "b", "c", "d")
 FLOOR = np.full(3, 1e-3)
 STATICS_ONLY = np.kron(np.arange(2 * REACH + 1) == REACH, np.eye(2)).astype(np.float32)
 
@@ -60,7 +61,12 @@ def test_sss_finds_the_context_that_matters_and_fills_the_unseen(tmp_path):
         ]
 
     table = paths(
-        grow_hmnet([shard_of(tmp_path, means_of)], STATICS_ONLY, 6, Topology(states=17, start="phones", max_path=3))
+        grow_hmnet(
+            [shard_of(tmp_path, means_of)],
+            STATICS_ONLY,
+            [*PHONES, "e"],
+            Topology(states=17, start="phones", max_path=3),
+        )
     )
     first = table[:, 2, 1, 0]
     assert first[3] == first[4] != first[0] == first[1] == first[2]
@@ -68,17 +74,26 @@ def test_sss_finds_the_context_that_matters_and_fills_the_unseen(tmp_path):
     assert (table[:, 1:, :, :3] >= 0).all()
 
 
+def test_a_word_final_phone_shares_the_plain_ones_states_except_where_it_differs(tmp_path):
+    def means_of(_, centre):
+        return [(min(centre, 3), step + 3 * (centre == step == 4)) for step in (0, 2, 4)]
+
+    phones, topology = ("-", "a", "b", "c", "c #"), Topology(states=11, start="phones", max_path=3)
+    inside, last = paths(grow_hmnet([shard_of(tmp_path, means_of)], STATICS_ONLY, phones, topology))[1, 3:, 1, :3]
+    assert (inside == last).tolist() == [True, True, False]
+
+
 def test_sss_lengthens_the_phone_that_has_four_parts(tmp_path):
     def means_of(_, centre):
         return [(centre, 2 * step) for step in range(4 if centre == 3 else 3)]
 
-    table = paths(grow_hmnet([shard_of(tmp_path, means_of)], STATICS_ONLY, 5, Topology(states=14, start="phones")))
+    table = paths(grow_hmnet([shard_of(tmp_path, means_of)], STATICS_ONLY, PHONES, Topology(states=14, start="phones")))
     assert (table[1, :, 1] >= 0).sum(axis=1).tolist() == [1, 3, 3, 4, 3]
 
 
 def test_the_reports_start_shares_its_outer_states_and_mdl_stops_the_growth(tmp_path):
     shard = shard_of(tmp_path, lambda _, centre: [(0, 0), (centre, 2), (0, 4)])
-    table = paths(grow_hmnet([shard], STATICS_ONLY, 5, Topology(states=100, max_path=3, mdl=20)))
+    table = paths(grow_hmnet([shard], STATICS_ONLY, PHONES, Topology(states=100, max_path=3, mdl=20)))
     assert table.max() + 1 == 7
     assert len(np.unique(table[:, 1:, :, 0])) == 1
 
@@ -103,9 +118,9 @@ def test_a_tree_asks_only_about_phones_that_sound_alike_where_ml_sss_divides_fre
 
     shard = shard_of(tmp_path, means_of)
     free, tree = (
-        paths(grow_hmnet([shard], STATICS_ONLY, 5, Topology(method=method, states=14, start="phones", max_path=3)))[
-            :, 2, 1, 0
-        ]
+        paths(
+            grow_hmnet([shard], STATICS_ONLY, PHONES, Topology(method=method, states=14, start="phones", max_path=3))
+        )[:, 2, 1, 0]
         for method in ("ml-sss", "tree")
     )
     assert free[1] == free[3] != free[2] == free[4]
@@ -123,7 +138,7 @@ def test_the_original_sss_splits_the_widest_state_though_another_would_gain_more
     shard = shard_of(tmp_path, means_of)
     for method, split in (("sss", 1), ("ml-sss", 2)):
         table = paths(
-            grow_hmnet([shard], STATICS_ONLY, 5, Topology(method=method, states=14, start="phones", max_path=3))
+            grow_hmnet([shard], STATICS_ONLY, PHONES, Topology(method=method, states=14, start="phones", max_path=3))
         )
         assert [phone for phone in range(1, 5) if len(np.unique(table[:, phone])) > 4] == [split]
 

@@ -13,6 +13,7 @@ from hmnet.formats import WRITERS, Source
 from hmnet.model.store import Store
 from hmnet_training.corpus.sources import read_source
 from hmnet_training.defaults import recipe_for
+from hmnet_training.drawing import draw_phone
 from hmnet_training.recipe import Recipe
 from hmnet_training.run import train
 from serving import HMNET, free_port, wait_until
@@ -50,6 +51,22 @@ def test_one_command_gives_a_model_that_recognises(trained):
         == "札幌の天気を教えて"
     )
     assert recognizer.model.card.voices == ("pooled", "male", "female")
+
+
+def test_word_final_phones_are_searched_but_never_shown(trained):
+    recognizer, speech = hmnet.load("mine", models=trained), say("大阪の天気を教えて", **UNSEEN_VOICE)
+    assert "o #" in recognizer.model.card.phones
+    assert recognizer.model.scorer.normalised is None  # no speaker is named
+    for unit in ("words", "phones"):
+        words = recognizer.recognize(speech, sample_rate=RATE, unit=unit).words
+        assert "".join(phone.text for word in words for phone in word.phones) == "oosakanotengkiooshiete"
+    assert "o#" in draw_phone(recognizer.model, "t").source
+
+
+def test_a_second_reading_that_the_model_cannot_say_does_not_stop_alignment(trained):
+    recognizer, text = hmnet.load("mine", models=trained), "広島で部屋を予約します"
+    assert "b" not in recognizer.model.card.phones  # of 部屋 read as べや
+    assert not recognizer.align(say(text), text, sample_rate=RATE).mismatch
 
 
 def test_what_cannot_be_aligned_is_listed(trained):

@@ -8,6 +8,7 @@ import graphviz
 import numpy as np
 
 from hmnet.errors import InputError
+from hmnet.language.word_ends import plain
 from hmnet.model.model import Model
 from hmnet.search.slf import read_links
 
@@ -16,20 +17,22 @@ _PHONES_ON_A_LINE = 9
 
 
 def draw_phone(model: Model, phone: str) -> graphviz.Digraph:
-    """Each state shows the phones that it accepts to the left and to the right."""
-    phones, hmnet = model.card.phones, model.hmnet
-    if phone not in phones:
-        raise InputError(f"{model.card.name} has no phone {phone[:40]!r}; choose from {' '.join(phones)}")
-    table, graph = hmnet.paths[hmnet.triphones[:, phones.index(phone)]], _graph()
+    """Each state shows the phones that it accepts to the left and to the right. A # marks the end of a word."""
+    hmnet, centres = model.hmnet, [plain(own) for own in model.card.phones]
+    if phone not in centres:
+        choices = " ".join(dict.fromkeys(centres))
+        raise InputError(f"{model.card.name} has no phone {phone[:40]!r}; choose from {choices}")
+    phones, graph = [own.replace(" ", "") for own in model.card.phones], _graph()
+    table = hmnet.paths[hmnet.triphones[:, [centre == phone for centre in centres]]]
     for state in np.unique(table[table >= 0]).tolist():
-        uses = (table == state).any(axis=2)
+        uses = (table == state).any(axis=(1, 3))
         left, right = (
             _listed([p for p, used in zip(phones, uses.any(axis=side), strict=True) if used], phones) for side in (1, 0)
         )
         graph.node(str(state), _label(f"state {state}\nafter {left}\nbefore {right}"), shape="box", style="rounded")
     graph.node("in", "", shape="point")
     graph.node("out", "", shape="point")
-    paths = {tuple(str(state) for state in path if state >= 0) for path in table.reshape(-1, table.shape[2]).tolist()}
+    paths = {tuple(str(state) for state in path if state >= 0) for path in table.reshape(-1, table.shape[3]).tolist()}
     graph.edges(sorted({pair for path in paths for pair in pairwise(["in", *path, "out"])}))
     return graph
 

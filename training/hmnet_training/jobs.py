@@ -91,6 +91,12 @@ def batched(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
+def dealt(items: Sequence[Item], size: int, least: int) -> list[Sequence[Item]]:
+    """Deal items into hands of about a size, for jobs that are costly to send. An even count keeps two cores busy."""
+    count = min(len(items), max(least, 2 * round(len(items) / size / 2)))
+    return [items[number::count] for number in range(count)]
+
+
 def total(parts: Iterable[Value]) -> Value:
     """Add up arrays, or named tuples of them, in order, so that the sum is the same with any number of workers."""
 

@@ -24,8 +24,10 @@ class HMnet:
     @classmethod
     def from_table(cls, table: Ints, transitions: Floats) -> Self:
         """Make an HMnet from the states of every triphone, shaped (left, centre, right, MAX_PATH)."""
-        paths, inverse = np.unique(table.reshape(-1, MAX_PATH), axis=0, return_inverse=True)
-        return cls(inverse.reshape(table.shape[:3]).astype(np.int32), paths.astype(np.int32), transitions)
+        rows = table.reshape(-1, MAX_PATH)
+        keys = np.ravel_multi_index(tuple(rows.T + 1), (len(transitions) + 1,) * MAX_PATH)  # far quicker to sort
+        _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        return cls(inverse.reshape(table.shape[:3]).astype(np.int32), rows[firsts].astype(np.int32), transitions)
 
     @classmethod
     def without_context(cls, paths: Ints, transitions: Floats) -> Self:

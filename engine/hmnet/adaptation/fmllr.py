@@ -12,6 +12,7 @@ from hmnet.jit import vector_kernel
 
 _PASSES, _SWEEPS = 2, 8
 _PRIOR_FRAMES = 200  # of speech that already fits the model, which keeps the map near the identity
+_ROWS_AT_ONCE = 128  # keeps their products in the CPU's cache
 
 
 def estimate_fmllr(features: Floats, labels: Records, hmnet: HMnet, mixtures: Mixtures) -> Floats:
@@ -26,14 +27,34 @@ def estimate_fmllr(features: Floats, labels: Records, hmnet: HMnet, mixtures: Mi
         add_rows(terms, shares["frame"], mixtures.terms, shares["gaussian"], shares["weight"])
         squares = _weighted_squares(extended, -2 * terms[:, size:-1].astype(np.float32)) + _PRIOR_FRAMES * prior_squares
         products = terms[:, :size].T @ extended + _PRIOR_FRAMES * prior_products
-        inverse_squares, frames = np.linalg.inv(squares), float(shares["weight"].sum()) + _PRIOR_FRAMES
+        inverse, inverse_squares = (np.asarray(np.linalg.inv(own), np.float64) for own in (rows[:, :-1], squares))
         targets = np.einsum("rij,rj->ri", inverse_squares, products)  # the best rows, were it not for the determinant
-        _maximize(rows, np.linalg.inv(rows[:, :-1]), inverse_squares, targets, frames)
+        _maximize(rows, inverse, inverse_squares, targets, float(shares["weight"].sum()) + _PRIOR_FRAMES)
     return rows.T.astype(np.float32)
 
 
 def _weighted_squares(vectors: Floats, weights: Floats) -> Doubles:
-    return np.array([(vectors.T * column) @ vectors for column in weights.T], np.float64)
+    """Return the sum of the vectors' outer products under each column of weights. Half of each is enough."""
+    size = vectors.shape[1]
+    upper, squares = np.triu_indices(size), np.zeros((weights.shape[1], size, size))
+    halves = np.zeros((len(upper[0]), weights.shape[1]))
+    for start in range(0, len(vectors), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        halves += _upper_products(np.ascontiguousarray(vectors[rows].T)) @ weights[rows]
+    squares[:, upper[0], upper[1]] = squares[:, upper[1], upper[0]] = halves.T
+    return squares
+
+
+@vector_kernel
+def _upper_products(columns: Floats) -> Floats:
+    size, count = columns.shape
+    products, row = np.empty((size * (size + 1) // 2, count), np.float32), 0
+    for i in range(size):
+        for j in range(i, size):
+            for n in range(count):
+                products[row, n] = columns[i, n] * columns[j, n]
+            row += 1
+    return products
 
 
 def _expected_statistics(mixtures: Mixtures) -> tuple[Doubles, Doubles]:

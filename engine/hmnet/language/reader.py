@@ -96,6 +96,7 @@ class Reader:
     def _variants(self, entries: Sequence[Entry]) -> list[Sound]:
         first, *rest = (entry.term for entry in entries)
         others = [] if rest else self._writing.other_readings(first) if entries[0].phones else self._listed(first.text)
+        others = [other for other in others if set(other.phones).issubset(self._phone_set)]
         readings: dict[Phones, str] = {}
         for reading, phones in map(
             _joined, [[self.usual_entry(entry) for entry in entries], *([other] for other in others)]

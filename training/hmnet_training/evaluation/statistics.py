@@ -9,6 +9,7 @@ import numpy as np
 from hmnet.arrays import Doubles
 from hmnet.errors import InputError
 from hmnet.language.lexicon import PAUSE
+from hmnet.language.word_ends import plain
 from hmnet.model.model import Model
 from hmnet.results import Phone
 from hmnet_training.evaluation.evaluate import Outcome
@@ -76,7 +77,9 @@ def unseen_triphones(phones: Sequence[Sequence[str]], model: Model) -> float:
     triphones = [three for own in padded for three in zip(own, own[1:], own[2:], strict=False)]
     if heard is None or not triphones:
         return np.nan
-    return 100 * sum(-1 in three or not heard[three] for three in triphones) / len(triphones)
+    plain_numbers = np.array([numbers[plain(phone)] for phone in model.card.phones])
+    met = set(map(tuple, plain_numbers[np.argwhere(heard)].tolist()))
+    return 100 * sum(three not in met for three in triphones) / len(triphones)
 
 
 def _resampled(counts: Sequence[int], outcomes: Sequence[Outcome]) -> Doubles:

@@ -12,7 +12,7 @@ from hmnet.acoustic.topology import SKIP, HMnet
 from hmnet.arrays import Doubles, Flags, Floats, Ints, offsets_of
 from hmnet_training.gaussian.features import VOICES, LabelledSpeech, Shard
 from hmnet_training.gaussian.model import GaussianModel
-from hmnet_training.jobs import each, total
+from hmnet_training.jobs import dealt, each, total
 
 VARIANCE_FLOOR = 0.01  # of the variance of all the data
 _LEAST_FRAMES = 3  # a Gaussian with fewer is removed
@@ -27,13 +27,13 @@ class Statistics(NamedTuple):
 def gather(
     shards: Sequence[LabelledSpeech], model: GaussianModel, *, viterbi: bool = False, voices: int = 1
 ) -> Statistics:
-    return total(each(_gather_shard, shards, model, viterbi, voices))
+    return total(each(_gather, dealt(shards, 3, 4), model, viterbi, voices))
 
 
-def _gather_shard(shard: LabelledSpeech, model: GaussianModel, viterbi: bool, voices: int) -> Statistics:
+def _gather(shards: Sequence[LabelledSpeech], model: GaussianModel, viterbi: bool, voices: int) -> Statistics:
     gaussians, width = model.mixtures.terms.shape
     moments, moves, likelihood = np.zeros((voices * gaussians, width)), np.zeros((model.hmnet.state_count + 1, 3)), 0.0
-    for expanded, labels in shard.batches(model.transform):
+    for expanded, labels in (batch for shard in shards for batch in shard.batches(model.transform)):
         found = occupancy(expanded, labels, model.hmnet, model.mixtures, viterbi=viterbi)
         shares = found.shares
         rows = shares["gaussian"] + gaussians * (labels["voice"].astype(np.int32) % voices)[shares["label"]]

@@ -12,7 +12,7 @@ from hmnet.arrays import Doubles, Floats
 from hmnet_training.gaussian.features import LabelledSpeech
 from hmnet_training.gaussian.model import GaussianModel
 from hmnet_training.gaussian.transforms import add_products
-from hmnet_training.jobs import each, total
+from hmnet_training.jobs import dealt, each, total
 
 _FACTORS = 3
 _PRIOR_FRAMES = 700  # with no correlation
@@ -25,16 +25,16 @@ class _Scatter(NamedTuple):
 
 
 def with_factors(speech: Sequence[LabelledSpeech], model: GaussianModel) -> Mixtures:
-    counts, products = total(each(_scatter, speech, model))
+    counts, products = total(each(_scatter, dealt(speech, 3, 4), model))
     products /= (counts + _PRIOR_FRAMES)[:, None, None]
     parts = np.split(products, range(_GAUSSIANS_AT_ONCE, len(products), _GAUSSIANS_AT_ONCE))
     return replace(model.mixtures, loadings=np.concatenate(list(each(_loadings, parts))))
 
 
-def _scatter(speech: LabelledSpeech, model: GaussianModel) -> _Scatter:
+def _scatter(speech: Sequence[LabelledSpeech], model: GaussianModel) -> _Scatter:
     mixtures, (gaussians, size) = model.mixtures, model.mixtures.means.shape
     found = _Scatter(np.zeros(gaussians), np.zeros((gaussians, size, size), np.float32))
-    for expanded, labels in speech.batches(model.transform):
+    for expanded, labels in (batch for part in speech for batch in part.batches(model.transform)):
         shares = occupancy(expanded, labels, model.hmnet, mixtures).shares
         owners, weights = shares["gaussian"].copy(), shares["weight"].copy()
         gaps = (expanded[shares["frame"], :size] - mixtures.means[owners]) / np.sqrt(mixtures.variances)[owners]

@@ -6,6 +6,7 @@ They need not span voices and microphones, so they are sharper than any voice se
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -25,12 +26,12 @@ _LEAST_JOBS = 8
 
 
 class _Speaker(NamedTuple):
-    parts: list[Shard]
+    parts: list[tuple[Path, Records]]  # shards, each with the labels that are this speaker's
     transform: Floats | None = None
 
     @property
     def label_count(self) -> int:
-        return sum(len(part.labels) for part in self.parts if part.labels is not None)
+        return sum(len(labels) for _, labels in self.parts)
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class _Group:
 
     def batches(self, transform: Floats) -> Iterator[tuple[Floats, Records]]:
         for speaker in self.speakers:
-            for spliced, labels in (batch for part in speaker.parts for batch in part.spliced_batches()):
+            for spliced, labels in (batch for part in speaker.parts for batch in Shard(*part).spliced_batches()):
                 yield expand(map_features(spliced @ transform.T, speaker.transform)), labels
 
 
@@ -58,10 +59,10 @@ def fit_normalised(
     Each copy of a `known` speaker has its own map, which removes their mean too. Everyone else keeps the running mean
     and shares one.
     """
-    parts, per_copy = defaultdict[tuple[int, str], list[Shard]](list), len(shards) // copies
+    parts, per_copy = defaultdict[tuple[int, str], list[tuple[Path, Records]]](list), len(shards) // copies
     for number, found in enumerate(each(_labels_by_speaker, shards, known)):
         for name, labels in found.items():
-            parts[number // per_copy, name].append(Shard((steady if name else shards)[number].path, labels))
+            parts[number // per_copy, name].append(((steady if name else shards)[number].path, labels))
     groups = _grouped([_Speaker(own) for own in parts.values()], max(len(shards), _LEAST_JOBS))
     for _ in range(_ROUNDS):
         groups = list(each(_with_new_maps, groups, model))
@@ -72,7 +73,7 @@ def fit_normalised(
 def _labels_by_speaker(shard: Shard, known: Collection[str]) -> dict[str, Records]:
     found = defaultdict(list)
     for take in shard.takes():
-        if len(labels := shard.labels_in(take)):
+        if (labels := shard.labels_in(take))["centre"].any():
             found[take.speaker if take.speaker in known else ""].append(labels)
     return {name: np.concatenate(labels) for name, labels in found.items()}
 
@@ -89,6 +90,6 @@ def _with_new_maps(group: _Group, model: GaussianModel) -> _Group:
 
 def _map_of(speaker: _Speaker, model: GaussianModel) -> Floats:
     step = speaker.label_count // _LABELS_FOR_A_MAP + 1
-    sample = (part.labelled([part.labels[part.labels["centre"] != 0][::step]]) for part in speaker.parts)
+    sample = (Shard(path, labels[labels["centre"] != 0][::step]) for path, labels in speaker.parts)
     spliced, labels = join_batches(batch for part in sample for batch in part.spliced_batches())
     return estimate_fmllr(spliced @ model.transform.T, labels, model.hmnet, model.mixtures)

@@ -26,7 +26,7 @@ class Copy(Strict):
 class Topology(Strict):
     method: Literal["ml-sss", "sss", "tree", "half-syllables", "phones"] = "ml-sss"
     voice: VoiceName = "pooled"  # whose speech it is grown on
-    states: int = Field(800, ge=1)
+    states: int = Field(800, ge=1, le=50_000)
     states_per_root_hour: float | None = Field(None, gt=0)  # fewer states than that, as the square root of the speech
     start: Literal["shared", "phones"] = "shared"  # whether all phones share their first and last states at the start
     max_path: int = Field(4, ge=3, le=4)

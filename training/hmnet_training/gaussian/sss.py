@@ -21,7 +21,7 @@ from hmnet_training.gaussian.features import Shard
 from hmnet_training.gaussian.model import GaussianModel
 from hmnet_training.gaussian.settings import Topology
 from hmnet_training.gaussian.splits import TALLY_TAIL, temporal_gain, temporal_pass
-from hmnet_training.jobs import each, log, total
+from hmnet_training.jobs import dealt, each, log, total
 
 _GROWTH = 4 / 3
 _TEMPORAL = 3  # beside the three contextual factors
@@ -57,9 +57,8 @@ def grow_hmnet(shards: Sequence[Shard], transform: Floats, phones: Sequence[str]
     if topology.method == "tree":  # the trees are grown at once, on the alignment of single phones
         model, topology = estimation.baum_welch(shards, model, 2, 0), topology.model_copy(update={"max_path": 3})
     seen = np.flatnonzero(estimation.heard_triphones(shards, len(phones))).astype(np.int32)
-    jobs = max(2, 2 * round(len(shards) / _SHARDS_PER_JOB / 2))
     while model.hmnet.state_count < topology.states:
-        survey = total(each(_survey, [shards[job::jobs] for job in range(jobs)], model, seen, topology.max_path))
+        survey = total(each(_survey, dealt(shards, _SHARDS_PER_JOB, 2), model, seen, topology.max_path))
         criterion = OriginalSss(shards, model) if topology.method == "sss" else None
         net = _GrowingNet(model.hmnet, seen, survey, topology, criterion)
         growth = topology.states if topology.method == "tree" else _GROWTH
