@@ -1,14 +1,30 @@
+from itertools import groupby, pairwise
+
+import numpy as np
+import pytest
+
 from hmnet.language.lexicon import Entry, Lexicon, Term
 
-PHONES = ("-", "a", "a #", "k")
+PHONES = ("-", "a", "i", "k", "a #", "i #")
 
 
-def test_only_a_words_last_phone_is_marked_and_entries_hide_it():
-    entries = [Entry(Term("aka"), ("a", "k", "a")), Entry(Term("kak"), ("k", "a", "k"))]
-    lexicon = Lexicon.build(entries, PHONES)
-    assert lexicon.phones.tolist() == [1, 3, 2, 3, 1, 3]
-    assert lexicon.entries(PHONES) == entries
+def spellings(lexicon):
+    return [
+        (lexicon.term(term).text, tuple(PHONES[phone] for phone in lexicon.phones[start:stop]))
+        for term, (start, stop) in zip(lexicon.entry_terms, pairwise(lexicon.phone_starts), strict=True)
+    ]
 
 
-def test_a_phone_on_its_own_may_be_either_version():
-    assert Lexicon.build([Entry(Term(phone), (phone,)) for phone in "ak"], PHONES).phones.tolist() == [1, 2, 3]
+@pytest.mark.parametrize("seed", range(10))
+def test_last_phones_are_marked_and_prefixes_stay_together_as_the_trees_need(seed):
+    random = np.random.default_rng(seed)
+    words = [(f"w{n}", tuple(random.choice(list("aik"), random.integers(1, 4)).tolist())) for n in range(25)]
+    entries = [Entry(Term(text), phones) for text, phones in [*words, *((phone, (phone,)) for phone in "aik")]]
+    lexicon = Lexicon.build(entries, PHONES).with_word_ends(PHONES)
+
+    marked = [(term.text, (*phones[:-1], phones[-1] + " #" * (phones[-1] != "k"))) for term, phones in entries]
+    assert sorted(spellings(lexicon)) == sorted([*marked, ("a", ("a",)), ("i", ("i",))])
+    assert set(lexicon.entries(PHONES)) == set(entries)
+    for depth in (1, 2, 3):
+        runs = [prefix for prefix, _ in groupby(phones[:depth] for _, phones in spellings(lexicon))]
+        assert len(runs) == len(set(runs))

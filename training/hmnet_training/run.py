@@ -9,6 +9,7 @@ from pathlib import Path
 from hmnet.acoustic.gaussian import GaussianScorer
 from hmnet.arrays import Arrays
 from hmnet.errors import InputError
+from hmnet.language.word_ends import plain_phones
 from hmnet.model.card import Card, Decoding, Gaussians, Part
 from hmnet.model.loading import read_card
 from hmnet.model.store import ALIGNING_MODEL, BUNDLED, Store
@@ -62,13 +63,14 @@ def carry_out(recipe: Recipe, corpora: Path, work: Workspace, models: Store) -> 
     bundled = Published.at(BUNDLED / ALIGNING_MODEL)
     cutter = init or (bundled if read_card(bundled.folder).language == recipe.language else None)
     material = gather_material(work, recipe, corpora, cutter)
-    corpus, settings = _prepare(work, material, lender or (init if recipe.network else None)), recipe.gaussian
+    corpus = _prepare(work, material, lender or (init if recipe.network else None))
+    vocabularies = build_vocabularies(work, recipe, corpora, material, corpus.phones, init, lender)
+
+    settings = recipe.gaussian
     if recipe.network or recipe.fuzzy_vq or recipe.hybrid:  # the Gaussians only align
         settings = settings.model_copy(update={"normalised": False})
-    elif settings.word_ends and not lender:
+    elif settings.word_ends:
         corpus = work.step(with_word_ends, corpus)
-
-    vocabularies = build_vocabularies(work, recipe, corpora, material, corpus.phones, init, lender)
     trained = train_gaussians(work, corpus, settings, init)
     dropped = [*material.dropped, *trained.dropped]
     (work.folder / "dropped.txt").write_text("".join(f"{line}\n" for line in dropped), "utf-8")
@@ -113,7 +115,7 @@ def _prepare(work: Workspace, material: Material, relative: Published | None) ->
         )
     if seconds < _AMPLE_SECONDS and not relative:
         log.info("%.0f minutes is little speech: expect many errors on other voices and words", seconds / 60)
-    phones = read_card(relative.folder).phones if relative else ()
+    phones = plain_phones(read_card(relative.folder).phones) if relative else ()
     return corpus._replace(phones=phones) if set(corpus.phones) <= set(phones) else corpus
 
 

@@ -71,14 +71,7 @@ def _parts(audio: tuple[Floats, int], text: str | None) -> list[Spoken]:
 
 
 def _profile(model: Model, method: Method, recordings: Sequence[tuple[_Heard, Pieces]]) -> bytes | None:
-    spoken = [heard.statics[frames] for heard, pieces in recordings for phone, frames in pieces if phone]
-    if not spoken:
-        return None
-    card, mean = model.card, None
-    if card.mean and normalised_set(model, method) and sum(map(len, spoken)) >= _LEAST_TO_NORMALISE * model.frame_rate:
-        mean = speech_mean(
-            np.concatenate([heard.statics for heard, pieces in recordings if pieces]), card.mean.emphasis
-        )
+    card, mean = model.card, _own_mean(model, recordings) if normalised_set(model, method) else None
     front_end, phones, statics = model.front_end.for_speaker(mean), [], []
     for heard, pieces in recordings:
         centred = FeatureStream(front_end).centre(heard.statics, last=True)
@@ -86,8 +79,18 @@ def _profile(model: Model, method: Method, recordings: Sequence[tuple[_Heard, Pi
         statics += [centred[frames] for _, frames in pieces]
     lengths = np.array([len(frames) for frames in statics], np.int32)
     kept = slice(np.searchsorted(np.cumsum(lengths), MAX_FRAMES, "right"))
+    if not any(phones[kept]):
+        return None
     header = Header(model=card.name, analysis=card.analysis, phones=card.phones, method=method)
     return Profile(header, np.concatenate(statics[kept]), np.array(phones[kept]), lengths[kept], mean).to_bytes()
+
+
+def _own_mean(model: Model, recordings: Sequence[tuple[_Heard, Pieces]]) -> Floats | None:
+    spoken = sum(len(frames) for _, pieces in recordings for phone, frames in pieces if phone)
+    if not model.card.mean or spoken < _LEAST_TO_NORMALISE * model.frame_rate:
+        return None
+    statics = np.concatenate([heard.statics for heard, pieces in recordings if any(phone for phone, _ in pieces)])
+    return speech_mean(statics, model.card.mean.emphasis)
 
 
 def _surest(words: list[Word]) -> list[Word]:

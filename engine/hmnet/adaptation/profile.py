@@ -36,10 +36,8 @@ class Profile:
     def to_bytes(self) -> bytes:
         header = np.frombuffer(self.header.model_dump_json().encode(), np.uint8)
         alignment: Arrays = {"phones": self.phones.astype(np.uint8), "lengths": self.lengths.astype(np.int16)}
-        sound: Arrays = {"statics": self.statics.astype(np.float16)} | (
-            {} if self.mean is None else {"mean": self.mean}
-        )
-        return safetensors.numpy.save({"header": header, **sound, **alignment})
+        arrays: Arrays = {"header": header, "statics": self.statics.astype(np.float16), **alignment}
+        return safetensors.numpy.save(arrays if self.mean is None else arrays | {"mean": self.mean})
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:

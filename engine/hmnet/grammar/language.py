@@ -53,7 +53,9 @@ class Grammar:
         rules = simplify(parse_grammar(text, number_words))
         if not any(rule.name == START for rule in rules):
             raise InputError("the grammar allows no sentence")
-        lexicon = Lexicon.build((entry for entries in variants for entry in entries), phone_set)
+        lexicon = Lexicon.build((entry for entries in variants for entry in entries), phone_set).with_word_ends(
+            phone_set
+        )
         term_numbers = {term: number for number, term in enumerate(lexicon.terms())}
         terms = [list(dict.fromkeys(term_numbers[entry.term] for entry in entries)) for entries in variants]
         return cls(Table(rules), lexicon, terms)

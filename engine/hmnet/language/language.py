@@ -75,11 +75,13 @@ class Vocabulary:
 
     def language(self, phone_set: Sequence[str], added: Sequence[tuple[Entry, float]] = ()) -> Language:
         """Return the n-gram as a language. `added` words, each with its cost, are found by backing off once more."""
-        forest, start = self._compiled
+        if (key := tuple(phone_set)) not in self._compiled:
+            self._compiled[key] = self._compile(self.lexicon.with_word_ends(phone_set))
+        searched, forest, start = self._compiled[key]
         language = Language(phone_set, start)
-        language.shared, language.lexicons = forest, [self.lexicon]
+        language.shared, language.lexicons = forest, [searched]
         if added:
-            lexicon = Lexicon.build((entry for entry, _ in added), phone_set)
+            lexicon = Lexicon.build((entry for entry, _ in added), phone_set).with_word_ends(phone_set)
             costs = {entry.term: cost for entry, cost in added}
             arcs = [(number, costs[term], 0) for number, term in enumerate(lexicon.terms()) if term in costs]
             states, nodes = plant(lexicon, pack_arcs([arcs]), len(forest.nodes), len(forest.phones))
@@ -88,7 +90,11 @@ class Vocabulary:
         return language
 
     @cached_property
-    def _compiled(self) -> tuple[Forest, int]:
+    def _compiled(self) -> dict[tuple[str, ...], tuple[Lexicon, Forest, int]]:
+        """By phone set, because the models that share a vocabulary may differ in their word ends."""
+        return {}
+
+    def _compile(self, lexicon: Lexicon) -> tuple[Lexicon, Forest, int]:
         ngram = replace(self.ngram)  # a copy, so that the links it caches are freed afterwards
         is_history = np.diff(ngram.first_children) > 0
         is_history[0] = True
@@ -103,14 +109,14 @@ class Vocabulary:
             tolls[nodes] = np.where(extended, 0, ngram.backoffs[nodes] + tolls[suffixes])
             levels[nodes] = order
         starts = np.append(ngram.first_children[histories], np.int32(len(targets)))
-        states, trees = plant(self.lexicon, Arcs(starts, ngram.words, ngram.costs + tolls, targets))
+        states, trees = plant(lexicon, Arcs(starts, ngram.words, ngram.costs + tolls, targets))
         shorter = ngram.suffixes[histories]
         states["backoff"], states["backoff_cost"] = targets[shorter], ngram.backoffs[histories] + tolls[shorter]
         states["backoff"][0], states["backoff_cost"][0] = len(states), 0  # to the added words, if there are any
         states["level"] = levels[histories]
         states["final_cost"] = ngram.follow(histories, np.full(len(histories), SENTENCE_END, np.int32))[0]
         start = ngram.follow(np.zeros(1, np.int32), np.full(1, SENTENCE_START, np.int32))[1][0]
-        return Forest(states, trees, self.lexicon.phones), int(targets[start])
+        return lexicon, Forest(states, trees, lexicon.phones), int(targets[start])
 
     def to_arrays(self) -> Arrays:
         return self.lexicon.to_arrays() | self.ngram.to_arrays()

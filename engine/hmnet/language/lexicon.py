@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, Self, cast
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from hmnet.arrays import Arrays, Bytes, Ints, Records, offsets_of, within
 from hmnet.errors import InputError
-from hmnet.language.word_ends import as_word, plain
+from hmnet.language.word_ends import as_word, plain, plain_phones
 
 PAUSE = "-"  # the report's symbol; always phone 0
 MAX_WORD_PHONES = 255
@@ -52,7 +52,7 @@ class Lexicon:
     @classmethod
     def build(cls, entries: Iterable[Entry], phone_set: Sequence[str]) -> Self:
         numbers = {phone: number for number, phone in enumerate(phone_set) if phone != PAUSE}
-        spelled = sorted({(phones, entry.term) for entry in entries for phones in spellings(entry, numbers)})
+        spelled = sorted({(_number_phones(entry, numbers), entry.term) for entry in entries})
         terms = {term: number for number, term in enumerate(dict.fromkeys([*SENTENCE_MARKS, *(t for _, t in spelled)]))}
         lines = ["\t".join(field.replace("\t", " ") for field in term).encode() for term in terms]
         return cls(
@@ -61,6 +61,28 @@ class Lexicon:
             np.array([terms[term] for _, term in spelled], np.int32),
             offsets_of([len(phones) for phones, _ in spelled]),
             np.frombuffer(bytearray().join(phones for phones, _ in spelled), np.uint8),
+        )
+
+    def with_word_ends(self, phone_set: Sequence[str]) -> Self:
+        """Return the lexicon to search, whose words end in word-final phones. Common prefixes stay side by side.
+
+        A term that only names a phone, as in a loop of phones, may also stand inside a word, and so gets both versions.
+        """
+        if len(plain_phones(phone_set)) == len(phone_set):
+            return self
+        finals = np.array([phone_set.index(as_word([phone], phone_set)[0]) for phone in phone_set], np.uint8)
+        phones, lengths, lasts = self.phones.copy(), np.diff(self.phone_starts), self.phone_starts[1:] - 1
+        phones[lasts] = finals[phones[lasts]]
+        short = np.flatnonzero((lengths == 1) & (phones[lasts] != self.phones[lasts])).tolist()
+        bare = [n for n in short if self.term(self.entry_terms[n]).text == phone_set[self.phones[lasts[n]]]]
+        # Each plain version goes after all the final ones, with the longer words that begin with it.
+        order = 2 * self.phones[self.phone_starts[:-1]].astype(np.int32) + (lengths > 1)
+        places = order.searchsorted(order[bare], "right")
+        return replace(
+            self,
+            entry_terms=np.insert(self.entry_terms, places, self.entry_terms[bare]),
+            phone_starts=offsets_of(np.insert(lengths, places, 1)),
+            phones=np.insert(phones, self.phone_starts[places], self.phones[lasts[bare]]),
         )
 
     @property
@@ -142,13 +164,11 @@ class Lexicon:
         return lexicon
 
 
-def spellings(entry: Entry, numbers: dict[str, int]) -> list[bytes]:
-    """Number its phones. A term that only names a phone, as in a loop of phones, may also stand inside a word."""
+def _number_phones(entry: Entry, numbers: dict[str, int]) -> bytes:
     if not 0 < len(entry.phones) <= MAX_WORD_PHONES:
         raise InputError(f"{entry.term.text[:40]!r} must have between 1 and {MAX_WORD_PHONES} phones")
-    ways = [as_word(entry.phones, numbers), *[entry.phones] * (entry.phones == (entry.term.text,))]
     try:
-        return [bytes(map(numbers.__getitem__, phones)) for phones in ways]
+        return bytes(map(numbers.__getitem__, entry.phones))
     except KeyError as error:
         raise InputError(f"{entry.term.text[:40]!r} has the phone {error}, which the model lacks") from None
 

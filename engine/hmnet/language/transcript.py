@@ -16,7 +16,9 @@ class Transcript(Language):
 
     def __init__(self, words: Sequence[Sequence[Entry]], phone_set: Sequence[str]) -> None:
         super().__init__(phone_set)
-        lexicon = Lexicon.build((entry for variants in words for entry in variants), phone_set)
+        lexicon = Lexicon.build((entry for variants in words for entry in variants), phone_set).with_word_ends(
+            phone_set
+        )
         numbers = {term: number for number, term in enumerate(lexicon.terms())}
         following = [
             [(numbers[term], VARIANT_COST * (rank > 0), state) for rank, term in enumerate(terms)]

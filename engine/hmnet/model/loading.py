@@ -16,6 +16,7 @@ from hmnet.arrays import Arrays
 from hmnet.errors import ModelError, explain
 from hmnet.frontend.pipeline import FrontEnd
 from hmnet.language.language import Vocabulary
+from hmnet.language.word_ends import plain_phones
 from hmnet.model.card import Card
 from hmnet.model.model import Model
 from hmnet.model.store import BUNDLED, CARD_FILE, SHARED_FOLDER, file_name
@@ -43,7 +44,7 @@ def load_model(folder: Path, *, download: bool = False) -> Model:
 def load_vocabulary(folder: Path, card: Card, unit: Unit) -> Vocabulary:
     """Models that share a vocabulary's file share its memory too."""
     with _damage_reported(folder):
-        key = (card.files[unit], len(card.phones))
+        key = (card.files[unit], len(plain_phones(card.phones)))
         _vocabularies[key] = vocabulary = _vocabularies.get(key) or Vocabulary.from_arrays(
             read_arrays(folder, unit, key[0]), key[1]
         )

@@ -1,8 +1,10 @@
 """Static features of every recording and its varied copies, kept on disk shard by shard."""
 
 import zlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -16,7 +18,7 @@ from hmnet.arrays import Floats, Ints, Records, offsets_of
 from hmnet.frontend.mean import MeanSettings, speech_mean
 from hmnet.frontend.pipeline import FrontEnd
 from hmnet.frontend.spectra import Analysis
-from hmnet.language.lexicon import spellings
+from hmnet.language.lexicon import Entry
 from hmnet.language.transcript import Transcript
 from hmnet_training.corpus.noise import add_noise, background
 from hmnet_training.corpus.pronouncer import Words
@@ -180,7 +182,7 @@ def _extract_shard(
     weights: dict[str, float],
 ) -> list[Shard]:
     clips, shards = load_clips(job[0]), []
-    scripts = [(Transcript(clip.words, phone_set), *_phones_and_triphones(clip.words, phone_set)) for clip in clips]
+    scripts = [_script(clip.words, phone_set) for clip in clips]
     for number, copy in enumerate(copies):
         takes, statics, frame = [], [], 0
         for clip, script in zip(clips, scripts, strict=True):
@@ -226,10 +228,13 @@ def _at_rate(samples: Floats, rate: int) -> Floats:
     return samples if rate == SAMPLE_RATE else soxr.resample(samples, SAMPLE_RATE, rate)
 
 
-def _phones_and_triphones(words: Words, phone_set: Sequence[str]) -> tuple[Ints, Ints]:
-    numbers = {phone: number for number, phone in enumerate(phone_set)}
-    inner = ([list(phones) for entry in word for phones in spellings(entry, numbers)] for word in words)
-    spelled = [[[0]], *inner, [[0]]]
+def _script(words: Words, phone_set: Sequence[str]) -> tuple[Transcript, Ints, Ints]:
+    """Return the last fields of a `Take`."""
+    transcript, ways = Transcript(words, phone_set), defaultdict[Entry, list[list[int]]](list)
+    [lexicon] = transcript.lexicons
+    for entry, (start, stop) in zip(lexicon.entries(phone_set), pairwise(lexicon.phone_starts), strict=True):
+        ways[entry].append(lexicon.phones[start:stop].tolist())
+    spelled = [[[0]], *([phones for entry in word for phones in ways[entry]] for word in words), [[0]]]
     triphones = {(0, 0, 0)}
     for before, variants, after in zip(spelled, spelled[1:], spelled[2:], strict=False):
         for left in {0, *(phones[-1] for phones in before)}:
@@ -237,4 +242,4 @@ def _phones_and_triphones(words: Words, phone_set: Sequence[str]) -> tuple[Ints,
                 for phones in variants:
                     triphones.update(zip([left, *phones], phones, [*phones[1:], right], strict=False))
     first = [phone for variants in spelled[1:-1] for phone in variants[0]]
-    return np.array(first, np.int32), np.array(sorted(triphones), np.int32)
+    return transcript, np.array(first, np.int32), np.array(sorted(triphones), np.int32)

@@ -16,7 +16,8 @@ def with_word_ends(corpus: Corpus) -> Corpus:
     for phone in corpus.phones:
         if (fewer := min(uses[phone], uses[phone + WORD_END])) >= _LEAST_USES:
             candidates[phone + WORD_END] = fewer
-    return corpus.with_phones(phone for phone, _ in candidates.most_common(MAX_PHONES - len(corpus.phones)))
+    chosen = sorted(phone for phone, _ in candidates.most_common(MAX_PHONES - len(corpus.phones)))
+    return corpus._replace(phones=(*corpus.phones, *chosen))
 
 
 def _count_uses(shard: Path) -> Counter[str]:

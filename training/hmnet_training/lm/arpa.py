@@ -67,7 +67,7 @@ def export(vocabulary: Vocabulary, phone_set: Sequence[str]) -> tuple[str, str]:
         text = re.sub(r"[\s(#]", "_", term.text)
         names.append(text + "~" * seen[text])
         seen[text] += 1
-    entries = dict.fromkeys(zip(lexicon.entry_terms.tolist(), lexicon.entries(phone_set), strict=True))
+    entries = zip(lexicon.entry_terms.tolist(), lexicon.entries(phone_set), strict=True)
     dictionary = "".join(f"{names[term]} {' '.join(entry.phones)}\n" for term, entry in entries)
 
     orders, spelled = ngram.orders(), [""]

@@ -9,6 +9,7 @@ import numpy as np
 from hmnet.errors import InputError
 from hmnet.language.language import Vocabulary
 from hmnet.language.lexicon import PAUSE, Entry, Lexicon, Term
+from hmnet.language.word_ends import plain_phones
 from hmnet.model.loading import load_vocabulary, read_card
 from hmnet.options import Unit
 from hmnet.textfile import read_text
@@ -82,7 +83,7 @@ def build_vocabularies(
 
 def _vocabularies_of(model: Published, language: str, phone_set: Sequence[str]) -> dict[Unit, Vocabulary]:
     card = read_card(model.folder)
-    fits = (card.language, card.phones) == (language, tuple(phone_set))
+    fits = (card.language, plain_phones(card.phones)) == (language, tuple(phone_set))
     return {unit: load_vocabulary(model.folder, card, unit) for unit in card.units if fits}
 
 
