@@ -91,8 +91,8 @@ def batched(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def dealt(items: Sequence[Item], size: int, least: int) -> list[Sequence[Item]]:
-    """Deal items into hands of about a size, for jobs that are costly to send. An even count keeps two cores busy."""
+def dealt(items: Sequence[Item], size: float = 3, least: int = 4) -> list[Sequence[Item]]:
+    """Deal items out like cards, into hands of about a size. An even number of hands keeps two cores busy."""
     count = min(len(items), max(least, 2 * round(len(items) / size / 2)))
     return [items[number::count] for number in range(count)]
 

@@ -16,7 +16,7 @@ from hmnet.language.lexicon import PAUSE
 from hmnet.model.card import MAX_PHONES
 from hmnet_training.corpus.pronouncer import Pronouncer, Words
 from hmnet_training.corpus.utterance import Utterance, report
-from hmnet_training.jobs import Workspace, batched, each, restore, save
+from hmnet_training.jobs import Workspace, batched, dealt, each, restore, save
 
 SAMPLE_RATE = 16000
 _SYMBOLS_PER_SHARD = 12_000  # about twenty minutes
@@ -51,9 +51,9 @@ def prepare_corpus(work: Workspace, utterances: Sequence[Utterance], pronouncer:
 def decode_corpus(utterances: Sequence[Utterance], pronouncer: Pronouncer, folder: Path) -> Corpus:
     """Decode and pronounce everything, or raise one error that lists what cannot be."""
     symbols = sum(len(utterance.phones or utterance.text) for utterance in utterances)
-    count = min(len(utterances), max(_LEAST_SHARDS, 2 * round(symbols / _SYMBOLS_PER_SHARD / 2)))
-    # Dealt out like cards, so that any few shards are a fair sample.
-    hands = [(utterances[number::count], folder / f"{number}.clips") for number in range(count)]
+    # Dealt out, so that any few shards are a fair sample.
+    parts = dealt(utterances, _SYMBOLS_PER_SHARD * len(utterances) / max(symbols, 1), _LEAST_SHARDS)
+    hands = [(part, folder / f"{number}.clips") for number, part in enumerate(parts)]
     phones, seconds, problems = set[str](), Counter[str](), []
     for shard_phones, shard_seconds, shard_problems in each(_prepare_shard, hands, pronouncer):
         phones |= shard_phones

@@ -27,7 +27,7 @@ class Statistics(NamedTuple):
 def gather(
     shards: Sequence[LabelledSpeech], model: GaussianModel, *, viterbi: bool = False, voices: int = 1
 ) -> Statistics:
-    return total(each(_gather, dealt(shards, 3, 4), model, viterbi, voices))
+    return total(each(_gather, dealt(shards), model, viterbi, voices))  # moments are large to send
 
 
 def _gather(shards: Sequence[LabelledSpeech], model: GaussianModel, viterbi: bool, voices: int) -> Statistics:

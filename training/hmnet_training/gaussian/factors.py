@@ -25,7 +25,7 @@ class _Scatter(NamedTuple):
 
 
 def with_factors(speech: Sequence[LabelledSpeech], model: GaussianModel) -> Mixtures:
-    counts, products = total(each(_scatter, dealt(speech, 3, 4), model))
+    counts, products = total(each(_scatter, dealt(speech), model))
     products /= (counts + _PRIOR_FRAMES)[:, None, None]
     parts = np.split(products, range(_GAUSSIANS_AT_ONCE, len(products), _GAUSSIANS_AT_ONCE))
     return replace(model.mixtures, loadings=np.concatenate(list(each(_loadings, parts))))

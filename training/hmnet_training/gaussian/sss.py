@@ -30,7 +30,7 @@ _SHARDS_PER_JOB = 6  # a job's tallies are large to send
 
 
 class _Survey(NamedTuple):
-    tallies: Doubles  # (seen triphones * MAX_PATH, width)
+    tallies: Doubles  # (seen triphones * the longest path allowed, width)
     pairs: Doubles  # (states, 2, width), were each state split in time
     entropies: Doubles
     too_short: int
@@ -58,16 +58,20 @@ def grow_hmnet(shards: Sequence[Shard], transform: Floats, phones: Sequence[str]
         model, topology = estimation.baum_welch(shards, model, 2, 0), topology.model_copy(update={"max_path": 3})
     seen = np.flatnonzero(estimation.heard_triphones(shards, len(phones))).astype(np.int32)
     while model.hmnet.state_count < topology.states:
-        survey = total(each(_survey, dealt(shards, _SHARDS_PER_JOB, 2), model, seen, topology.max_path))
-        criterion = OriginalSss(shards, model) if topology.method == "sss" else None
-        net = _GrowingNet(model.hmnet, seen, survey, topology, criterion)
-        growth = topology.states if topology.method == "tree" else _GROWTH
-        net.split(min(topology.states, math.ceil(growth * model.hmnet.state_count)))
-        grown, model = len(net.tallies) > model.hmnet.state_count, net.model(transform)
-        log.info("%d states; %d phones too short for their paths", model.hmnet.state_count, survey.too_short)
-        if not grown or topology.method == "tree":
+        before, model = model.hmnet.state_count, _grown(shards, model, seen, topology)
+        if model.hmnet.state_count == before or topology.method == "tree":
             break
     return model
+
+
+def _grown(shards: Sequence[Shard], model: GaussianModel, seen: Ints, topology: Topology) -> GaussianModel:
+    survey = total(each(_survey, dealt(shards, _SHARDS_PER_JOB, least=2), model, seen, topology.max_path))
+    criterion = OriginalSss(shards, model) if topology.method == "sss" else None
+    net = _GrowingNet(model.hmnet, seen, survey, topology, criterion)
+    growth = topology.states if topology.method == "tree" else _GROWTH
+    net.split(min(topology.states, math.ceil(growth * model.hmnet.state_count)))
+    log.info("%d states; %d phones too short for their paths", len(net.tallies), survey.too_short)
+    return net.model(model.transform)
 
 
 def _triphone_numbers(labels: Records, phones: int) -> Ints:
@@ -82,17 +86,17 @@ def _may_skip(states: int, topology: Topology) -> Flags:
 
 def _survey(shards: Sequence[Shard], model: GaussianModel, seen: Ints, max_path: int) -> _Survey:
     hmnet, width = model.hmnet, 2 * len(model.transform) + TALLY_TAIL
-    tallies, pairs = np.zeros((len(seen) * MAX_PATH, width)), np.zeros((hmnet.state_count, 2, width))
+    tallies, pairs = np.zeros((len(seen) * max_path, width)), np.zeros((hmnet.state_count, 2, width))
     entropies, too_short = np.zeros(hmnet.state_count), 0
     floor = estimation.VARIANCE_FLOOR * model.mixtures.variances.mean(axis=0, dtype=np.float64)
     can_lengthen = np.ones(hmnet.state_count + 1, bool)
     can_lengthen[hmnet.paths[hmnet.paths[:, max_path - 1] >= 0]] = can_lengthen[hmnet.pause_states] = False
     for expanded, labels in (batch for shard in shards for batch in shard.batches(model.transform)):
         found = occupancy(expanded, labels, hmnet, model.mixtures)
-        rows = np.searchsorted(seen, _triphone_numbers(labels, len(hmnet.triphones))) * MAX_PATH
+        rows = np.searchsorted(seen, _triphone_numbers(labels, len(hmnet.triphones))) * max_path
         shares = found.shares
         add_rows(tallies, rows[shares["label"]] + shares["place"], expanded, shares["frame"], shares["weight"])
-        np.add.at(tallies[:, -3:], rows[:, None] + range(MAX_PATH), found.moves)
+        np.add.at(tallies[:, -3:], rows[:, None] + range(max_path), found.moves[:, :max_path])
         too_short += int((found.likelihoods == 0).sum())
 
         if can_lengthen.any():
@@ -121,9 +125,11 @@ class _GrowingNet:
         self, hmnet: HMnet, seen: Ints, survey: _Survey, topology: Topology, criterion: Criterion | None
     ) -> None:
         self._topology, self._survey, self._phones = topology, survey, len(hmnet.triphones)
-        self._table = hmnet.paths[hmnet.triphones]
-        self._contexts = np.repeat(np.unravel_index(seen, hmnet.triphones.shape), MAX_PATH, axis=1)  # of each tally
-        owners = np.where(survey.tallies[:, -TALLY_TAIL] > 0, self._table.reshape(-1, MAX_PATH)[seen].ravel(), -1)
+        self._table, places = hmnet.paths[hmnet.triphones], topology.max_path
+        self._contexts = np.repeat(np.unravel_index(seen, hmnet.triphones.shape), places, axis=1)  # of each tally
+        owners = np.where(
+            survey.tallies[:, -TALLY_TAIL] > 0, self._table.reshape(-1, MAX_PATH)[seen, :places].ravel(), -1
+        )
         self._members = [np.flatnonzero(owners == state) for state in range(hmnet.state_count)]
         self.tallies = [survey.tallies[rows].sum(axis=0) for rows in self._members]
 
@@ -181,7 +187,8 @@ class _GrowingNet:
 
     def _split_by_context(self, state: int, factor: int, second: Flags) -> None:
         new, rows = len(self.tallies), self._members[state]
-        self._table[(self._table == state) & second.reshape(-1, *[1] * (3 - factor))] = new
+        cells = np.flatnonzero(self._table == state)
+        self._table.flat[cells[second[np.unravel_index(cells, self._table.shape)[factor]]]] = new
         moved = second[self._contexts[factor, rows]]
         self._members[state] = rows[~moved]
         self._members.append(rows[moved])
