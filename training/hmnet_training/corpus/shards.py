@@ -52,7 +52,7 @@ def decode_corpus(utterances: Sequence[Utterance], pronouncer: Pronouncer, folde
     """Decode and pronounce everything, or raise one error that lists what cannot be."""
     symbols = sum(len(utterance.phones or utterance.text) for utterance in utterances)
     # Dealt out, so that any few shards are a fair sample.
-    parts = dealt(utterances, _SYMBOLS_PER_SHARD * len(utterances) / max(symbols, 1), _LEAST_SHARDS)
+    parts = dealt(utterances, _SYMBOLS_PER_SHARD * len(utterances) / symbols if symbols else 1, _LEAST_SHARDS)
     hands = [(part, folder / f"{number}.clips") for number, part in enumerate(parts)]
     phones, seconds, problems = set[str](), Counter[str](), []
     for shard_phones, shard_seconds, shard_problems in each(_prepare_shard, hands, pronouncer):
