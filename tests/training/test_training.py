@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -60,7 +61,18 @@ def test_word_final_phones_are_searched_but_never_shown(trained):
     for unit in ("words", "phones"):
         words = recognizer.recognize(speech, sample_rate=RATE, unit=unit).words
         assert "".join(phone.text for word in words for phone in word.phones).endswith("oosakanotengkiooshiete")
-    assert "o#" in draw_phone(recognizer.model, "t").source
+
+
+def test_a_phones_picture_covers_its_word_final_version(trained):
+    model = hmnet.load("mine", models=trained).model
+    number, triphones = model.card.phones.index, model.hmnet.triphones.copy()
+    triphones[:, number("o #")] = triphones[:, number("k")]  # so little speech gives it no states of its own
+    changed = replace(model, hmnet=replace(model.hmnet, triphones=triphones))
+
+    def drawn(model, phone):
+        return set(re.findall(r"state (\d+)", draw_phone(model, phone).source))
+
+    assert drawn(changed, "o") == drawn(model, "o") | drawn(model, "k") != drawn(model, "o")
 
 
 def test_a_second_reading_that_the_model_cannot_say_does_not_stop_alignment(trained):
