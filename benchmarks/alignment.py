@@ -13,8 +13,8 @@ from rapidfuzz.distance import Levenshtein
 
 import hmnet
 from common import RATE, parser, row, table
+from hmnet._util.textfile import read_text
 from hmnet.audio.files import read_audio
-from hmnet.textfile import read_text
 
 VOICE = Path(pyopenjtalk.__file__).parent / "htsvoice" / "mei_normal.htsvoice"
 OUR_NAMES = {"N": "ng", "cl": "q", "y": "j", "j": "zh", "f": "h"}

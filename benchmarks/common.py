@@ -8,7 +8,7 @@ from pathlib import Path
 import soundfile
 from threadpoolctl import threadpool_limits
 
-from hmnet.writing import writing_for
+from hmnet.text import writing_for
 from hmnet_training.corpus.sources import read_source
 from hmnet_training.evaluation.evaluate import Trial, load_trial, reference_units
 from hmnet_training.evaluation.scoring import count_errors

@@ -20,7 +20,7 @@ import pyopenjtalk
 
 import hmnet
 from common import RATE, parser, row, seconds, table
-from hmnet.writing import kana
+from hmnet.text.japanese import kana
 from hmnet_training.corpus.sources import read_source
 from hmnet_training.corpus.utterance import Utterance
 from hmnet_training.evaluation.evaluate import Trial, load_trial
@@ -90,7 +90,7 @@ def grammar_for(speakers: list[Speaker], others: list[Utterance]) -> str:
 def accuracies(recognizer: hmnet.Recognizer, speakers: list[Speaker], grammar: str, method: str) -> Iterator[float]:
     """Yield the first and top-five accuracy without duration control, then with it, and last the real-time factor."""
     model = replace(
-        recognizer.model, card=recognizer.model.card.model_copy(update={"misfit_limit": 1e6, "noise_cost": 1e6})
+        recognizer.model, card=recognizer.model.card.model_copy(update={"rejection_threshold": 1e6, "noise_cost": 1e6})
     )
     lessons = ([(trial.samples, trial.utterance.text) for trial in speaker.lessons] for speaker in speakers)
     adapt = hmnet.Recognizer(model).adapt

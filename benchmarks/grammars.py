@@ -9,7 +9,7 @@ import numpy as np
 
 import hmnet
 from common import JAPANESE, RATE, parser, row, table, trials
-from hmnet.textfile import read_text
+from hmnet._util.textfile import read_text
 from hmnet_training.evaluation.evaluate import Trial, evaluate
 from hmnet_training.evaluation.replay import replaying
 
@@ -76,7 +76,7 @@ def english(model: Path, corpora: Path) -> None:
     recognizer, speech = hmnet.load(model), trials(corpora / "an4/test.tsv")
     isolated = [trial for trial in speech if " " not in trial.utterance.text]
     strings = [trial for trial in speech if set(trial.utterance.text.split()) <= set(DIGITS)]
-    vocabulary = [term.text for term in recognizer.model.vocabularies["words"].lexicon.terms()[2:]]
+    vocabulary = [term.text for term in recognizer.model.decoding_networks["words"].lexicon.terms()[2:]]
     table("AN4", ["Task", "Utterances", "Word error, %", "Sentence error, %"])
     for task, own, grammar in (
         ("isolated words", isolated, vocabulary),

@@ -18,7 +18,7 @@ import soxr
 
 import hmnet
 from common import RATE, parser, row, table, trials
-from hmnet.formats import WRITERS, Source
+from hmnet.formats import WRITERS, RecordingInfo
 from hmnet_client import Client
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -87,7 +87,9 @@ def listening(model: str, given: Input, server: Server, features: dict[str, dict
     row("words and lattices, one core", time.perf_counter() - started, "", "", "", "")
     for form, writer in WRITERS.items():
         row(
-            f"writing {form}", timed(partial(writer.write, result, Source("a", recognizer.model.writing)), 2), *[""] * 4
+            f"writing {form}",
+            timed(partial(writer.write, result, RecordingInfo("a", recognizer.model.writing)), 2),
+            *[""] * 4,
         )
 
 

@@ -77,7 +77,7 @@ def main() -> None:
         folder = Path(name)
         wavs = as_wavs(speech, folder)
         for number, (unit, settings) in enumerate(KALDI.items()):
-            texts = export(recognizer.model.vocabularies[unit], recognizer.model.card.phones)
+            texts = export(recognizer.model.decoding_networks[unit], recognizer.model.card.phones)
             for suffix, text in zip(("dic", "arpa"), texts, strict=True):
                 (folder / f"{unit}.{suffix}").write_text(text, "utf-8")
             tried = [args.weights[number]] if args.weights else WEIGHTS[unit]

@@ -13,7 +13,7 @@ import soxr
 
 import hmnet
 from common import RATE, parser, row, trials
-from hmnet.textfile import read_text
+from hmnet._util.textfile import read_text
 from hmnet_training.corpus.utterance import Utterance
 from hmnet_training.evaluation.evaluate import Trial, evaluate
 from hmnet_training.evaluation.replay import replaying
@@ -65,7 +65,7 @@ def main() -> None:
             words = build_words(
                 [text], {}, [], read_lines(lines, "ja"), "ja", model.card.phones, order, 1_000_000, kind
             )
-            recognizer = hmnet.Recognizer(replace(model, vocabularies={**model.vocabularies, "words": words}))
+            recognizer = hmnet.Recognizer(replace(model, decoding_networks={**model.decoding_networks, "words": words}))
             row(name, kind, order, f"{evaluate(recognizer, speech).errors.percent:.1f}% character error")
 
 

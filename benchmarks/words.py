@@ -10,18 +10,20 @@ import numpy as np
 
 import hmnet
 from common import JAPANESE, parser, row, table, trials
-from hmnet.language.language import Vocabulary
+from hmnet.lm.decoding_network import DecodingNetwork
 from hmnet.options import Options
-from hmnet.writing.kana import is_katakana
+from hmnet.text.japanese.kana import is_katakana
 from hmnet_training.evaluation.evaluate import Evaluation, evaluate
 from hmnet_training.evaluation.replay import replaying
 
 
 def without(recognizer: hmnet.Recognizer, names: set[str]) -> hmnet.Recognizer:
-    lexicon, ngram = (vocabulary := recognizer.model.vocabularies["words"]).lexicon, vocabulary.ngram
+    lexicon, ngram = (vocabulary := recognizer.model.decoding_networks["words"]).lexicon, vocabulary.ngram
     removed = np.isin(ngram.words, [number for number, term in enumerate(lexicon.terms()) if term.text in names])
-    reduced = Vocabulary(lexicon, replace(ngram, costs=np.where(removed, np.float32(1000), ngram.costs)))
-    return hmnet.Recognizer(replace(recognizer.model, vocabularies={**recognizer.model.vocabularies, "words": reduced}))
+    reduced = DecodingNetwork(lexicon, replace(ngram, costs=np.where(removed, np.float32(1000), ngram.costs)))
+    return hmnet.Recognizer(
+        replace(recognizer.model, decoding_networks={**recognizer.model.decoding_networks, "words": reduced})
+    )
 
 
 def figures(evaluation: Evaluation, names: set[str]) -> tuple[float, float]:
@@ -44,7 +46,9 @@ def main() -> None:
     for model in args.models:
         recognizer = without(hmnet.Recognizer(replaying(hmnet.load(model).model)), names)
         recognizer.warm_up(everything=True)
-        others = [term.text for term in recognizer.model.vocabularies["words"].lexicon.terms() if len(term.reading) > 3]
+        others = [
+            term.text for term in recognizer.model.decoding_networks["words"].lexicon.terms() if len(term.reading) > 3
+        ]
         decoys = np.random.default_rng(0).choice(others, 1000 - len(names), replace=False).tolist()
         for words in ([], sorted(names), sorted(names) + decoys):
             started = time.perf_counter()

@@ -5,8 +5,9 @@ from functools import cache
 import numpy as np
 
 from hmnet.acoustic.topology import HMnet
-from hmnet.language.language import Vocabulary
-from hmnet.language.lexicon import SENTENCE_END, SENTENCE_START, Entry, Lexicon, Term
+from hmnet.lm.decoding_network import DecodingNetwork
+from hmnet.lm.lexicon import SENTENCE_END, SENTENCE_START, Lexicon
+from hmnet.text.terms import Entry, Term
 from hmnet_training.lm.kneser_ney import estimate
 
 PHONES = ("-", "a", "b", "c")
@@ -30,7 +31,7 @@ def random_vocabulary(random):
     lexicon = Lexicon.build([Entry(Term(text), tuple(phones)) for text, phones in spellings], PHONES)
     sentences = [[SENTENCE_START, *random.integers(2, lexicon.term_count, 3), SENTENCE_END] for _ in range(8)]
     base = np.append(0, np.full(lexicon.term_count - 1, 1 / (lexicon.term_count - 1)))
-    return Vocabulary(lexicon, estimate(np.concatenate(sentences).astype(np.int32), 3, base))
+    return DecodingNetwork(lexicon, estimate(np.concatenate(sentences).astype(np.int32), 3, base))
 
 
 def path_costs(hmnet, path, scores):

@@ -8,13 +8,13 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from hmnet._util.cores import usable_cores
+from hmnet._util.textfile import read_text
 from hmnet.audio.pcm import Encoding
-from hmnet.cores import usable_cores
 from hmnet.errors import InputError
 from hmnet.formats import Format
 from hmnet.model.store import ADAPTING_MODEL, ALIGNING_MODEL
 from hmnet.options import Method, TextType
-from hmnet.textfile import read_text
 from hmnet_cli import live
 from hmnet_cli import parameters as p
 from hmnet_cli.output import Item, Output, write_file

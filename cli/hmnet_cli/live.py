@@ -8,7 +8,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import NamedTuple
 
-from hmnet.arrays import Floats
+from hmnet._util.arrays import Floats
 from hmnet.audio.pcm import Encoding
 from hmnet.errors import InputError
 from hmnet.formats import to_json

@@ -77,12 +77,12 @@ def export(
     force: p.Force = False,
 ) -> None:
     """Write a model's lexicon and n-gram for other toolkits."""
-    from hmnet.model.loading import load_vocabulary, read_card
+    from hmnet.model.loading import load_decoding_network, read_card
     from hmnet_training.lm import arpa
 
     paths, source = [folder / f"{unit}.dic", folder / f"{unit}.arpa"], Store(models).locate(name)
     if not force and any(path.exists() for path in paths):
         raise InputError(f"{folder} already has these files; pass --force to overwrite them")
     card = read_card(source)
-    for path, text in zip(paths, arpa.export(load_vocabulary(source, card, unit), card.phones), strict=True):
+    for path, text in zip(paths, arpa.export(load_decoding_network(source, card, unit), card.phones), strict=True):
         write_file(path, text.encode())

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import typer
 
-from hmnet.cores import usable_cores
+from hmnet._util.cores import usable_cores
 from hmnet.errors import HmnetError, InputError
-from hmnet.formats import WRITERS, Format, Source, to_json
+from hmnet.formats import WRITERS, Format, RecordingInfo, to_json
 from hmnet.results import Result
-from hmnet.writing import Writing
+from hmnet.text import Writing
 
 _ONE_PER_FILE = ("srt", "vtt", "textgrid")
 
@@ -70,7 +70,7 @@ class Output:
         if self.format == "json":
             text = f'{{"audio":{json.dumps(item.audio, ensure_ascii=False)},{to_json(result)[1:]}\n'
         else:
-            text = WRITERS[self.format].write(result, Source(item.name, writing))
+            text = WRITERS[self.format].write(result, RecordingInfo(item.name, writing))
         if self.folder is None:
             print(text, end="", flush=True)
         else:

@@ -8,7 +8,7 @@ from typer import Option
 from hmnet import options
 from hmnet.errors import InputError
 from hmnet.grammar.shipped import SHIPPED
-from hmnet.writing import Writing, writing_for
+from hmnet.text import Writing, writing_for
 
 if TYPE_CHECKING:
     from hmnet.recognizer import Recognizer

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hmnet.cores import usable_cores
+from hmnet._util.cores import usable_cores
 from hmnet.errors import InputError
 from hmnet.model.store import Store
 from hmnet_cli import parameters as p

@@ -11,8 +11,8 @@ from hmnet.errors import BusyError, HmnetError, InputError, LimitError, ModelErr
 from hmnet.results import Alternative, Done, Event, Final, Partial, Phone, Ready, Result, Revision, Segment, Word
 
 if TYPE_CHECKING:
+    from hmnet.pipeline.stream import Stream
     from hmnet.recognizer import Recognizer, load
-    from hmnet.stream import Stream
 
 __all__ = [
     "Alternative",

@@ -5,8 +5,8 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from hmnet._util.textfile import read_text
 from hmnet.errors import InputError, explain
-from hmnet.textfile import read_text
 
 Unit = Literal["words", "phones"]
 Voice = Literal["auto", "male", "female", "pooled"]

@@ -10,7 +10,7 @@ from fastapi import Request
 from starlette.requests import ClientDisconnect
 from starlette.responses import StreamingResponse
 
-from hmnet.arrays import Floats
+from hmnet._util.arrays import Floats
 from hmnet.audio.files import Recording, open_audio
 from hmnet.errors import HmnetError, LimitError
 from hmnet_server.service import Service

@@ -11,13 +11,12 @@ from typing import Any
 from fastapi import WebSocket, WebSocketDisconnect
 
 from hmnet.audio.pcm import Encoding
-from hmnet.effort import TRADES
 from hmnet.errors import InputError
 from hmnet.options import Options
+from hmnet.pipeline.stream import Reviser, Stream
 from hmnet.recognizer import Recognizer
 from hmnet.results import Event
-from hmnet.revision import Excerpt
-from hmnet.stream import Stream
+from hmnet.search.effort import TRADES
 from hmnet_server.errors import TooSlowError, error_body, refusal_of
 from hmnet_server.service import Service
 from hmnet_server.workers import Meter
@@ -115,7 +114,7 @@ async def admitted(
     encoding: Encoding = "pcm16",
     *,
     extra_cost: float = 0,
-    revise: Callable[[Excerpt], list[Event]] | None = None,
+    revise: Reviser | None = None,
 ) -> AsyncIterator[Live]:
     service, meter, state = socket.service, Meter(), socket.websocket.state
     with service.admission.stream(recognizer.model.card.cpu_cost * TRADES[options.effort].cpu + extra_cost):

@@ -11,8 +11,9 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
 from hmnet.errors import InputError
-from hmnet.formats import WRITERS, Source
+from hmnet.formats import WRITERS, RecordingInfo
 from hmnet.options import Options
+from hmnet.pipeline.recordings import gather_result
 from hmnet.results import Final, Result, Segment
 from hmnet_server.batch import Batch, streamed
 from hmnet_server.errors import error_body
@@ -63,9 +64,9 @@ async def transcribe(request: Request, service: TheService, upload: TheUpload) -
 
     if (upload.text("stream") or "").lower() in ("true", "1"):
         return await streamed(request, service, deltas(), lambda error: _event(error_body(error)), "text/event-stream")
-    result = recognizer.result(await batch.gather(job), options)
+    result = gather_result(recognizer.model, options, await batch.gather(job))
     if form in WRITERS and form != "json":
-        return Response(WRITERS[form].write(result, Source("", writing)), media_type=WRITERS[form].media_type)
+        return Response(WRITERS[form].write(result, RecordingInfo("", writing)), media_type=WRITERS[form].media_type)
     body = {"text": result.text, "usage": {"type": "duration", "seconds": math.ceil(result.duration)}}
     return JSONResponse(
         body if form == "json" else body | _verbose(result, language, upload.texts("timestamp_granularities"))

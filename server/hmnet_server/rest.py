@@ -9,11 +9,12 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from hmnet.aligner import Aligner
 from hmnet.errors import InputError
-from hmnet.formats import WRITERS, Format, Source, to_json
+from hmnet.formats import WRITERS, Format, RecordingInfo, to_json
 from hmnet.model.store import ALIGNING_MODEL
 from hmnet.options import Options, PhoneLabels, Settings, TextType, Voice
+from hmnet.pipeline.alignment import Aligner
+from hmnet.pipeline.recordings import gather_result
 from hmnet.recognizer import Recognizer
 from hmnet.results import Result
 from hmnet_server.batch import Batch, streamed
@@ -67,7 +68,7 @@ async def recognize(
         if query.format == "json":
             return await json_result(batch.run(job), recognizer, options)
         return await _answer(
-            batch, recognizer.result(await batch.gather(job), options), query.format, upload, recognizer
+            batch, gather_result(recognizer.model, options, await batch.gather(job)), query.format, upload, recognizer
         )
 
     async def lines() -> AsyncIterator[str]:
@@ -107,5 +108,5 @@ def _options(query: BaseModel, upload: Upload, other_fields: tuple[str, ...], **
 
 async def _answer(batch: Batch, result: Result, form: Format, upload: Upload, recognizer: Recognizer) -> Response:
     writer = WRITERS[form]
-    write = partial(writer.write, result, Source(PurePath(upload.name).stem, recognizer.model.writing))
+    write = partial(writer.write, result, RecordingInfo(PurePath(upload.name).stem, recognizer.model.writing))
     return Response(await batch.prepare(write) if result.duration > 30 else write(), media_type=writer.media_type)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import AliasChoices, BeforeValidator, Field, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from hmnet.cores import usable_cores
+from hmnet._util.cores import usable_cores
 from hmnet.model.store import DEFAULT_MODEL
 
 _MEGABYTE = 1 << 20

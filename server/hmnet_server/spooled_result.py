@@ -9,6 +9,7 @@ from starlette.responses import Response, StreamingResponse
 
 from hmnet.formats import to_json
 from hmnet.options import Options
+from hmnet.pipeline.recordings import result_without_segments
 from hmnet.recognizer import Recognizer
 from hmnet.results import Done, Event, Final
 
@@ -18,15 +19,16 @@ _IN_MEMORY = 1 << 20
 async def json_result(slices: AsyncIterator[list[Event]], recognizer: Recognizer, options: Options) -> Response:
     with ExitStack() as stack:
         spool = stack.enter_context(SpooledTemporaryFile(_IN_MEMORY))
-        texts, duration = list[str](), 0.0
+        texts = list[str]()
+        done = Done(0)
         async for events in slices:
             for event in events:
                 if isinstance(event, Final):
                     spool.write(b"," * bool(texts) + to_json(event.segment).encode())
                     texts.append(event.segment.text)
                 elif isinstance(event, Done):
-                    duration = event.duration
-        head = to_json(recognizer.outline(texts, duration, options)).removesuffix("]}").encode()
+                    done = event
+        head = to_json(result_without_segments(recognizer.model, options, texts, done)).removesuffix("]}").encode()
         size = spool.tell()
         spool.seek(0)
         if size < _IN_MEMORY:

@@ -15,9 +15,10 @@ from hmnet.audio.pcm import Encoding
 from hmnet.errors import InputError, LimitError, explain
 from hmnet.formats import to_json
 from hmnet.options import Options
+from hmnet.pipeline.finished import FinishedSegment
+from hmnet.pipeline.stages.revision import revision_of
 from hmnet.recognizer import Recognizer
 from hmnet.results import Done, Event, Final, Ready
-from hmnet.revision import Excerpt
 from hmnet_server.errors import NoSpeechError
 from hmnet_server.live import GOING_AWAY, Live, Socket, accepted, admitted
 from hmnet_server.service import TheService, header_key
@@ -74,7 +75,7 @@ def _settings_of(message: dict[str, Any]) -> dict[str, Any]:
 class Session:
     def __init__(self, socket: Socket, opening: Opening, recognizer: Recognizer, reviser: Recognizer | None) -> None:
         self._socket, self._opening, self.recognizer, self._reviser = socket, opening, recognizer, reviser
-        self._excerpts, self._revisions = deque[Excerpt](), deque[asyncio.Task[None]]()
+        self._excerpts, self._revisions = deque[FinishedSegment](), deque[asyncio.Task[None]]()
         self._last_speech, self._segments = 0.0, 0
         self._live: Live
 
@@ -132,14 +133,14 @@ class Session:
                         asyncio.create_task(self._revise(self._excerpts.popleft(), self._reviser, before))
                     )
 
-    def _keep(self, excerpt: Excerpt) -> list[Event]:
+    def _keep(self, excerpt: FinishedSegment) -> list[Event]:
         self._excerpts.append(excerpt)
         return []
 
-    async def _revise(self, excerpt: Excerpt, reviser: Recognizer, before: asyncio.Task[None] | None) -> None:
+    async def _revise(self, excerpt: FinishedSegment, reviser: Recognizer, before: asyncio.Task[None] | None) -> None:
         if before:
             await before
-        revision = await Meter().run(self._socket.service.workers.batch, partial(excerpt.revise, reviser))
+        revision = await Meter().run(self._socket.service.workers.batch, partial(revision_of, reviser.model, excerpt))
         await self._socket.send(to_json(revision))
 
     def _check_for_speech(self) -> None:

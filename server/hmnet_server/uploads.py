@@ -11,8 +11,8 @@ from fastapi import Depends, Request
 from starlette.datastructures import FormData, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
+from hmnet._util.textfile import decode_text
 from hmnet.errors import InputError, LimitError
-from hmnet.textfile import decode_text
 from hmnet_server.admission import Spool
 from hmnet_server.errors import TooSlowError
 from hmnet_server.service import TheService

@@ -13,6 +13,7 @@ import anyio
 
 from hmnet.audio.files import Recording
 from hmnet.options import Options
+from hmnet.pipeline.recordings import recording_events
 from hmnet.recognizer import Recognizer
 from hmnet.results import Event
 
@@ -30,7 +31,7 @@ class Workers:
         self.setup = ThreadPoolExecutor(2 * count, "setup", _yield_to_streams)
 
     def recognition(self, recognizer: Recognizer, options: Options) -> Callable[[Recording], Iterator[list[Event]]]:
-        return partial(recognizer.events, options=options, jobs=self._count, pool=self.spare)
+        return partial(recording_events, recognizer.model, options=options, jobs=self._count, pool=self.spare)
 
     def close(self) -> None:
         for pool in (self.live, self.batch, self.spare, self.setup):

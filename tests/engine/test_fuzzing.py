@@ -14,11 +14,11 @@ import safetensors.numpy
 import hmnet
 from hmnet.audio.wav_header import split_header
 from hmnet.grammar.shipped import SHIPPED
-from hmnet.language.language import Vocabulary
-from hmnet.language.lexicon import Lexicon, parse_dictionary
-from hmnet.language.rules import Rules
+from hmnet.lm.decoding_network import DecodingNetwork
+from hmnet.lm.lexicon import Lexicon, parse_dictionary
 from hmnet.model.loading import read_arrays, read_card
 from hmnet.model.store import BUNDLED
+from hmnet.text.letter_to_sound import Rules
 from hmnet_training.corpus.labels import in_own_phones
 from hmnet_training.corpus.sources import scan_source
 from hmnet_training.lm.arpa import parse_arpa
@@ -110,8 +110,8 @@ def test_grammars_and_word_lists(gaussian):
 def test_dictionaries_and_arpa_files(gaussian):
     def attempt(pair):
         lexicon = Lexicon.build(parse_dictionary(pair[0], ""), gaussian.model.card.phones)
-        vocabulary = Vocabulary(lexicon, parse_arpa(pair[1], "", lexicon))
-        listen(hmnet.Recognizer(replace(gaussian.model, vocabularies={"words": vocabulary})))
+        vocabulary = DecodingNetwork(lexicon, parse_arpa(pair[1], "", lexicon))
+        listen(hmnet.Recognizer(replace(gaussian.model, decoding_networks={"words": vocabulary})))
 
     pairs = [*((DICTIONARY, text) for text in mutants(ARPA, 80)), *((text, ARPA) for text in mutants(DICTIONARY, 30))]
     assert 0 < survivors(attempt, pairs) < 1

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from hmnet import InputError
-from hmnet.language.language import Vocabulary
-from hmnet.language.lexicon import Entry, Lexicon, Term, parse_dictionary
+from hmnet.lm.decoding_network import DecodingNetwork
+from hmnet.lm.lexicon import Lexicon, parse_dictionary
+from hmnet.text.terms import Entry, Term
 from hmnet_training.lm import arpa, mixing
 from hmnet_training.lm.classes import build_class_ngram
 from hmnet_training.lm.kneser_ney import estimate
@@ -77,7 +78,7 @@ def test_a_class_ngram_joins_what_a_bigram_cannot_see_across():
             [token for start in starts for token in (0, *random.integers(7, SIZE, 2), start, 4, start + 3, 1)], np.int32
         )
 
-    vocabulary = Vocabulary.from_arrays(
+    vocabulary = DecodingNetwork.from_arrays(
         build_class_ngram(lexicon, text(2000), text(200), PHONES, " ", 10_000).to_arrays(), 4
     )
     assert any(term.text.count(" ") and "w04" in term.text for term in vocabulary.lexicon.terms())
@@ -93,7 +94,7 @@ def test_arpa_and_dictionary_come_back_as_they_were_exported():
     lexicon = Lexicon.build(parse_dictionary(dictionary, "d"), PHONES)
     ngram = arpa.parse_arpa("A preamble that mentions\n\\1-grams:\np w\n" + text.replace("\n", "\r\n"), "lm", lexicon)
     assert lexicon.entries(PHONES) == vocabulary.lexicon.entries(PHONES)
-    stored = Vocabulary.from_arrays(Vocabulary(lexicon, ngram).to_arrays(), len(PHONES)).ngram
+    stored = DecodingNetwork.from_arrays(DecodingNetwork(lexicon, ngram).to_arrays(), len(PHONES)).ngram
     expected = {
         words: pytest.approx(costs, abs=0.04) for words, costs in ngram_table(vocabulary.ngram).items() if words != (0,)
     }

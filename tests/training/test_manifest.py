@@ -1,7 +1,7 @@
 import pytest
 
 from hmnet import InputError
-from hmnet.language.lexicon import parse_dictionary
+from hmnet.lm.lexicon import parse_dictionary
 from hmnet_training.corpus.pronouncer import Pronouncer
 from hmnet_training.corpus.sources import read_source
 from hmnet_training.corpus.utterance import Utterance

@@ -3,10 +3,10 @@ import pytest
 from safetensors.numpy import save_file
 
 import hmnet
-from hmnet.acoustic.network import NetworkScorer
-from hmnet.acoustic.network_shape import LOG_MEL, NetworkShape, scale_log_mel
-from hmnet.acoustic.network_weights import compress
-from hmnet.frontend.pipeline import FrontEnd
+from hmnet.acoustic.neural.scorer import NetworkScorer
+from hmnet.acoustic.neural.shape import LOG_MEL, NetworkShape, scale_log_mel
+from hmnet.acoustic.neural.weights import compress
+from hmnet.frontend.features import FrontEnd
 from hmnet.model.loading import read_arrays
 from hmnet.model.store import BUNDLED, Store
 from hmnet_training.defaults import recipe_for

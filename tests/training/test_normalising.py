@@ -6,7 +6,7 @@ import safetensors.numpy
 import soundfile
 
 import hmnet
-from hmnet.acoustic.gaussian import GaussianScorer
+from hmnet.acoustic.gmm.gaussian import GaussianScorer
 from hmnet.adaptation.profile import Profile
 from hmnet.model.store import Store
 from hmnet_training.defaults import recipe_for

@@ -5,7 +5,7 @@ import pytest
 from praatio import textgrid
 
 from hmnet import InputError
-from hmnet.formats import WRITERS, Source
+from hmnet.formats import WRITERS, RecordingInfo
 from hmnet_training.corpus.labels import in_own_phones
 from hmnet_training.corpus.markers import unusable, without_markers
 from hmnet_training.corpus.sources import read_source
@@ -110,7 +110,10 @@ def test_a_long_textgrid_is_cut_at_its_pauses_and_shows_its_pronunciations(folde
 def test_our_own_textgrids_read_back(folder, tmp_path, gaussian, hotel_wav):
     aligned = gaussian.align(hotel_wav, HOTEL)
     [utterance] = read_source(
-        folder(a_dot_wav=None, a_dot_TextGrid=WRITERS["textgrid"].write(aligned, Source("a", gaussian.model.writing)))
+        folder(
+            a_dot_wav=None,
+            a_dot_TextGrid=WRITERS["textgrid"].write(aligned, RecordingInfo("a", gaussian.model.writing)),
+        )
     )
     assert utterance.text == HOTEL
     assert utterance.start + utterance.times[-1] == pytest.approx(aligned.words[-1].end)

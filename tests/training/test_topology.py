@@ -3,8 +3,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from hmnet.acoustic.gaussian import expand
-from hmnet.acoustic.occupancy import LABEL
+from hmnet.acoustic.gmm.gaussian import expand
+from hmnet.acoustic.gmm.occupancy import LABEL
 from hmnet_training.gaussian.features import REACH, Shard
 from hmnet_training.gaussian.half_syllables import half_syllable_hmnet
 from hmnet_training.gaussian.pipeline import build_topology

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import hmnet
-from hmnet.formats import WRITERS, Source
+from hmnet.formats import WRITERS, RecordingInfo
 from hmnet.model.store import Store
 from hmnet_training.corpus.sources import read_source
 from hmnet_training.defaults import recipe_for
@@ -158,7 +158,7 @@ def test_a_domains_text_teaches_new_words(trained, tmp_path):
 def test_training_starts_from_the_times_in_textgrids(corpus, gaussian, tmp_path, monkeypatch):
     for utterance in read_source(corpus / "train.tsv")[:-1]:
         grid = WRITERS["textgrid"].write(
-            gaussian.align(utterance.audio, utterance.text), Source("", gaussian.model.writing)
+            gaussian.align(utterance.audio, utterance.text), RecordingInfo("", gaussian.model.writing)
         )
         Path(shutil.copy(utterance.audio, tmp_path)).with_suffix(".TextGrid").write_text(grid, "utf-8")
     monkeypatch.delattr("hmnet_training.gaussian.first_labels._spread")

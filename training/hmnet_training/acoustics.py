@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from hmnet._util.arrays import Arrays
 from hmnet.acoustic.topology import HMnet
-from hmnet.arrays import Arrays
-from hmnet.frontend.pipeline import FrontEnd
+from hmnet.frontend.features import FrontEnd
 from hmnet.model.card import ScorerCard
 
 

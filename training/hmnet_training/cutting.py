@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from hmnet.acoustic.gaussian import GaussianScorer
-from hmnet.language.lexicon import Entry
-from hmnet.language.transcript import Transcript
+from hmnet.acoustic.gmm.gaussian import GaussianScorer
+from hmnet.lm.transcript import Transcript
 from hmnet.model.card import Card, Decoding, Gaussians
 from hmnet.model.model import Model
+from hmnet.pipeline.first_pass import search_transcript
 from hmnet.search.lattice import NO_WORD
 from hmnet.search.settings import SearchSettings
-from hmnet.whole import search_transcript
+from hmnet.text.terms import Entry
 from hmnet_training.corpus.labels import cuts, piece_of
 from hmnet_training.corpus.pronouncer import Pronouncer, Words
 from hmnet_training.corpus.shards import SAMPLE_RATE, prepare_corpus, read_samples

@@ -5,7 +5,7 @@ from pathlib import Path
 from hmnet.errors import InputError
 from hmnet.model.loading import read_card
 from hmnet.model.store import Store
-from hmnet.writing import guess_language
+from hmnet.text import guess_language
 from hmnet_training.corpus.sources import scan_source
 from hmnet_training.recipe import Recipe
 

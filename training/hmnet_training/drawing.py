@@ -8,7 +8,7 @@ import graphviz
 import numpy as np
 
 from hmnet.errors import InputError
-from hmnet.language.word_ends import plain
+from hmnet.lm.word_ends import plain
 from hmnet.model.model import Model
 from hmnet.search.slf import read_links
 

@@ -14,7 +14,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 import joblib
 from threadpoolctl import threadpool_limits
 
-from hmnet.cores import usable_cores
+from hmnet._util.cores import usable_cores
 from hmnet.errors import InputError
 from hmnet_training.pool import Pool, local_pool
 

@@ -8,10 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from hmnet._util.textfile import read_text
 from hmnet.errors import InputError
-from hmnet.language.lexicon import Entry, Term, parse_dictionary
-from hmnet.language.rules import Rules
-from hmnet.textfile import read_text
+from hmnet.lm.lexicon import parse_dictionary
+from hmnet.text.letter_to_sound import Rules
+from hmnet.text.terms import Entry, Term
 from hmnet_training.corpus.labels import in_own_phones
 from hmnet_training.corpus.markers import unusable, without_markers
 from hmnet_training.corpus.pronouncer import Pronouncer

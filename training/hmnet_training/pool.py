@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from joblib.externals.loky import BrokenProcessPool, get_reusable_executor
 
-from hmnet.blas import one_thread
+from hmnet._util.blas import one_thread
 from hmnet.errors import HmnetError
 
 _IDLE_SECONDS = 300  # after which a worker leaves, as it must if its parent was killed

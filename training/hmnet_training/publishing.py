@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import safetensors.numpy
 
-from hmnet.arrays import Arrays
+from hmnet._util.arrays import Arrays
 from hmnet.errors import InputError
 from hmnet.model.card import Card, Part
 from hmnet.model.loading import load_model, read_card

@@ -8,13 +8,13 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
+from hmnet._util.textfile import read_text
 from hmnet.errors import InputError, explain
-from hmnet.model.card import Source, Strict
+from hmnet.model.card import Credit, Strict
 from hmnet.model.store import NAME_PATTERN
 from hmnet.options import Unit, Voice
 from hmnet.search.settings import SearchSettings
-from hmnet.textfile import read_text
-from hmnet_training.families.settings import FuzzyVqSettings, HybridSettings
+from hmnet_training.classic.settings import FuzzyVqSettings, HybridSettings
 from hmnet_training.gaussian.settings import GaussianSettings
 from hmnet_training.neural.settings import NetworkSettings
 
@@ -73,7 +73,7 @@ class Recipe(Strict):
     name: str = Field(pattern=f"^{NAME_PATTERN}$")
     description: str = ""
     language: str = Field(pattern="^[a-z]+$")
-    sources: tuple[Source, ...] = ()
+    sources: tuple[Credit, ...] = ()
     init: str = ""  # a published model, which gives the first labels; a network also gives its weights and vocabulary
     tuned: bool = True  # otherwise the search settings stay as given, and nothing is measured
     share_vocabulary: bool = False  # keep one copy for all the models in a folder

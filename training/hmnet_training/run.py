@@ -6,20 +6,20 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from hmnet.acoustic.gaussian import GaussianScorer
-from hmnet.arrays import Arrays
+from hmnet._util.arrays import Arrays
+from hmnet.acoustic.gmm.gaussian import GaussianScorer
 from hmnet.errors import InputError
-from hmnet.language.word_ends import plain_phones
+from hmnet.lm.word_ends import plain_phones
 from hmnet.model.card import Card, Decoding, Gaussians, Part
 from hmnet.model.loading import read_card
 from hmnet.model.store import ALIGNING_MODEL, BUNDLED, Store
 from hmnet.search.settings import SearchSettings
 from hmnet_training.acoustics import Acoustics
+from hmnet_training.classic.fuzzy_vq import train_fuzzy_vq
+from hmnet_training.classic.hybrid import train_hybrid
 from hmnet_training.cluster import connect
 from hmnet_training.corpus.shards import Corpus, prepare_corpus
 from hmnet_training.evaluation.tuning import fit_rejection, save_trials, tune
-from hmnet_training.families.fuzzy_vq import train_fuzzy_vq
-from hmnet_training.families.hybrid import train_hybrid
 from hmnet_training.gaussian.estimation import fit_durations, heard_triphones
 from hmnet_training.gaussian.pipeline import Trained, train_gaussians
 from hmnet_training.gaussian.word_ends import with_word_ends

@@ -5,15 +5,15 @@ from typing import Protocol
 
 import numpy as np
 
-from hmnet.arrays import Floats
+from hmnet._util.arrays import Floats
 
 UNSCORED = -1e30  # not -inf, which would breed NaN
-NO_GUESSES: Floats = np.empty((0, 0), np.float32)
+NO_SCORES: Floats = np.empty((0, 0), np.float32)
 
 
 class ScoreStream(Protocol):
     @property
-    def guesses(self) -> Floats:
+    def provisional_scores(self) -> Floats:
         """Provisional scores of the frames that have been heard, but that `score` has not yet returned."""
 
     def score(self, features: Floats, voices: Sequence[int], *, last: bool) -> Floats:

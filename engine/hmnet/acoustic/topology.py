@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from hmnet.arrays import Arrays, Flags, Floats, Ints, within
+from hmnet._util.arrays import Arrays, Flags, Floats, Ints, within
 
 MAX_PATH = 4
 STAY, STEP, SKIP = range(3)

@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 
-from hmnet.acoustic.fuzzy_vq import FuzzyVqScorer
-from hmnet.acoustic.gaussian import GaussianScorer, Mixtures, expand, map_features
-from hmnet.acoustic.hybrid import HybridScorer
+from hmnet._util.arrays import Floats, Records
+from hmnet.acoustic.gmm.gaussian import GaussianScorer, Mixtures, expand, map_features
 from hmnet.acoustic.scorer import Scorer
 from hmnet.acoustic.topology import HMnet
-from hmnet.adaptation.discrete import adapt_codebooks
 from hmnet.adaptation.fmllr import estimate_fmllr
 from hmnet.adaptation.profile import Profile
-from hmnet.adaptation.segment_mapping import map_segments
 from hmnet.adaptation.speaker_mixture import mix_voice_sets
 from hmnet.adaptation.vfs import smooth_means
-from hmnet.arrays import Floats, Records
+from hmnet.classic.codebook_mapping import adapt_codebooks
+from hmnet.classic.fuzzy_vq import FuzzyVqScorer
+from hmnet.classic.hybrid import HybridScorer
+from hmnet.classic.segment_mapping import map_segments
 from hmnet.errors import InputError
-from hmnet.frontend.pipeline import FeatureStream, FrontEnd
+from hmnet.frontend.features import FeatureStream, FrontEnd
 from hmnet.model.card import Card
 from hmnet.model.model import Model
 from hmnet.options import Method

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from hmnet.acoustic.gaussian import Mixtures, expand
-from hmnet.acoustic.occupancy import add_rows, occupancy
+from hmnet._util.arrays import Doubles, Floats, Records
+from hmnet._util.jit import vector_kernel
+from hmnet.acoustic.gmm.gaussian import Mixtures, expand
+from hmnet.acoustic.gmm.occupancy import add_rows, occupancy
 from hmnet.acoustic.topology import HMnet
-from hmnet.arrays import Doubles, Floats, Records
-from hmnet.jit import vector_kernel
 
 _PASSES, _SWEEPS = 2, 8
 _PRIOR_FRAMES = 200  # of speech that already fits the model, which keeps the map near the identity

@@ -6,11 +6,11 @@ from typing import Literal, Self
 import numpy as np
 import safetensors.numpy
 
-from hmnet.acoustic.occupancy import LABEL
-from hmnet.arrays import Arrays, Floats, Ints, Records, offsets_of, within
+from hmnet._util.arrays import Arrays, Floats, Ints, Records, offsets_of, within
+from hmnet.acoustic.gmm.occupancy import LABEL
 from hmnet.errors import InputError, explain
-from hmnet.frontend.spectra import Analysis
-from hmnet.language.word_ends import plain
+from hmnet.frontend.spectra import FeatureConfig
+from hmnet.lm.word_ends import plain
 from hmnet.model.card import Card, Strict
 from hmnet.options import Method
 
@@ -20,7 +20,7 @@ MAX_FRAMES = 30_000
 class Header(Strict):
     format_version: Literal[1] = 1
     model: str
-    analysis: Analysis
+    analysis: FeatureConfig
     phones: tuple[str, ...]
     method: Method
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hmnet.acoustic.gaussian import Mixtures
-from hmnet.acoustic.occupancy import occupancy
+from hmnet._util.arrays import Doubles, Floats, Ints, Records, offsets_of
+from hmnet.acoustic.gmm.gaussian import Mixtures
+from hmnet.acoustic.gmm.occupancy import occupancy
 from hmnet.acoustic.topology import HMnet
-from hmnet.arrays import Doubles, Floats, Ints, Records, offsets_of
 
 _PASSES = 5
 _LEAST_WEIGHT = 0.2  # a lighter voice set is dropped, which saves scoring it

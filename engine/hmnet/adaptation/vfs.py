@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from hmnet.acoustic.gaussian import Mixtures
-from hmnet.acoustic.occupancy import add_rows, occupancy
+from hmnet._util.arrays import Floats, Records, squared_distances
+from hmnet.acoustic.gmm.gaussian import Mixtures
+from hmnet.acoustic.gmm.occupancy import add_rows, occupancy
 from hmnet.acoustic.topology import HMnet
-from hmnet.arrays import Floats, Records, squared_distances
 
 PRIOR_FRAMES = 10
 _NEIGHBOURS = 6

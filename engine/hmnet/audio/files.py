@@ -12,7 +12,7 @@ from typing import IO, Any
 import av
 import numpy as np
 
-from hmnet.arrays import Doubles, Floats
+from hmnet._util.arrays import Doubles, Floats
 from hmnet.errors import InputError
 
 AudioFile = str | os.PathLike[str] | bytes | IO[bytes]

@@ -7,7 +7,7 @@ import numpy as np
 import soxr
 from numpy.typing import ArrayLike, NDArray
 
-from hmnet.arrays import Floats
+from hmnet._util.arrays import Floats
 from hmnet.errors import InputError
 
 Encoding = Literal["pcm16", "float32", "mulaw", "alaw"]

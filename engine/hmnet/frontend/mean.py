@@ -5,8 +5,8 @@ import math
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from hmnet.arrays import Doubles, Floats
-from hmnet.jit import kernel
+from hmnet._util.arrays import Doubles, Floats
+from hmnet._util.jit import kernel
 
 
 class MeanSettings(BaseModel):

@@ -7,11 +7,11 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from hmnet.arrays import Doubles, Floats, Ints
-from hmnet.jit import kernel, vector_kernel
+from hmnet._util.arrays import Doubles, Floats, Ints
+from hmnet._util.jit import kernel, vector_kernel
 
 
-class Analysis(BaseModel):
+class FeatureConfig(BaseModel):
     """How a frame is measured. The first coefficient of a cepstrum is the log power."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -90,7 +90,7 @@ def _taper(kind: str, size: int) -> Floats:
 
 
 @lru_cache
-def _sparse_bands(analysis: Analysis) -> tuple[Floats, Ints]:
+def _sparse_bands(analysis: FeatureConfig) -> tuple[Floats, Ints]:
     """Return weights for interleaved real and imaginary parts, and the range in which each band is not zero."""
     weights = np.repeat(analysis.mel_bands(), 2, axis=1) * np.float32(analysis.transform_size**2)
     used = weights > 0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hmnet.arrays import Floats
+from hmnet._util.arrays import Floats
 
 
 class Window:

@@ -8,21 +8,21 @@ from weakref import WeakValueDictionary
 
 import safetensors.numpy
 
-from hmnet.acoustic.gaussian import GaussianScorer
-from hmnet.acoustic.network_shape import LOG_MEL
+from hmnet._util.arrays import Arrays
+from hmnet.acoustic.gmm.gaussian import GaussianScorer
+from hmnet.acoustic.neural.shape import LOG_MEL
 from hmnet.acoustic.scorer import Scorer
 from hmnet.acoustic.topology import HMnet
-from hmnet.arrays import Arrays
 from hmnet.errors import ModelError, explain
-from hmnet.frontend.pipeline import FrontEnd
-from hmnet.language.language import Vocabulary
-from hmnet.language.word_ends import plain_phones
+from hmnet.frontend.features import FrontEnd
+from hmnet.lm.decoding_network import DecodingNetwork
+from hmnet.lm.word_ends import plain_phones
 from hmnet.model.card import Card
 from hmnet.model.model import Model
 from hmnet.model.store import BUNDLED, CARD_FILE, SHARED_FOLDER, file_name
 from hmnet.options import Unit
 
-_vocabularies: WeakValueDictionary[tuple[str, int], Vocabulary] = WeakValueDictionary()
+_vocabularies: WeakValueDictionary[tuple[str, int], DecodingNetwork] = WeakValueDictionary()
 
 
 def read_card(folder: Path) -> Card:
@@ -33,7 +33,7 @@ def read_card(folder: Path) -> Card:
 
 def load_model(folder: Path, *, download: bool = False) -> Model:
     card = read_card(folder)
-    vocabularies = {unit: load_vocabulary(folder, card, unit) for unit in card.units}
+    vocabularies = {unit: load_decoding_network(folder, card, unit) for unit in card.units}
     with _damage_reported(folder):
         front_end, hmnet, scorer = acoustic_parts(
             card, read_arrays(folder, "acoustic", card.files["acoustic"]), download
@@ -41,11 +41,11 @@ def load_model(folder: Path, *, download: bool = False) -> Model:
     return Model(card, front_end, hmnet, scorer, vocabularies)
 
 
-def load_vocabulary(folder: Path, card: Card, unit: Unit) -> Vocabulary:
+def load_decoding_network(folder: Path, card: Card, unit: Unit) -> DecodingNetwork:
     """Models that share a vocabulary's file share its memory too."""
     with _damage_reported(folder):
         key = (card.files[unit], len(plain_phones(card.phones)))
-        _vocabularies[key] = vocabulary = _vocabularies.get(key) or Vocabulary.from_arrays(
+        _vocabularies[key] = vocabulary = _vocabularies.get(key) or DecodingNetwork.from_arrays(
             read_arrays(folder, unit, key[0]), key[1]
         )
     return vocabulary
@@ -72,15 +72,15 @@ def _scorer(card: Card, arrays: Arrays, states: int, dimension: int, download: b
     if described.kind == "gaussian":
         return GaussianScorer.from_arrays(arrays, voices, states, dimension)
     if described.kind == "fuzzy-vq":
-        from hmnet.acoustic.fuzzy_vq import FuzzyVqScorer
+        from hmnet.classic.fuzzy_vq import FuzzyVqScorer
 
         return FuzzyVqScorer.from_arrays(arrays, described.codebooks, voices * states, dimension)
     if described.kind == "hybrid":
-        from hmnet.acoustic.hybrid import HybridScorer
+        from hmnet.classic.hybrid import HybridScorer
 
         return HybridScorer.from_arrays(arrays, described.nets, described.spread, voices, states, dimension)
 
-    from hmnet.acoustic.network import NetworkScorer
+    from hmnet.acoustic.neural.scorer import NetworkScorer
     from hmnet.model.pretrained import whole_weights
 
     scorer = NetworkScorer(described.shape, whole_weights(card.name, described, arrays, download))

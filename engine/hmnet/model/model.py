@@ -9,12 +9,12 @@ from typing import TypeVar, cast
 from hmnet.acoustic.scorer import Scorer
 from hmnet.acoustic.topology import HMnet
 from hmnet.errors import InputError
-from hmnet.frontend.pipeline import FrontEnd
-from hmnet.language.language import Vocabulary
+from hmnet.frontend.features import FrontEnd
+from hmnet.lm.decoding_network import DecodingNetwork
 from hmnet.model.card import Card, Decoding
 from hmnet.options import Unit, Voice
 from hmnet.search.graph import Graph, build_graph
-from hmnet.writing import Writing, writing_for
+from hmnet.text import Writing, writing_for
 
 Value = TypeVar("Value")
 _REMEMBERED = 20
@@ -26,7 +26,7 @@ class Model:
     front_end: FrontEnd
     hmnet: HMnet
     scorer: Scorer
-    vocabularies: Mapping[Unit, Vocabulary]
+    decoding_networks: Mapping[Unit, DecodingNetwork]
 
     @property
     def writing(self) -> Writing:

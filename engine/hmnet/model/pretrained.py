@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from hmnet.acoustic.network_weights import compress, fingerprint, read_whisper
-from hmnet.arrays import Arrays
+from hmnet._util.arrays import Arrays
+from hmnet.acoustic.neural.weights import compress, fingerprint, read_whisper
 from hmnet.errors import ModelError
 from hmnet.model.card import Network
 

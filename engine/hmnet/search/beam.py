@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from hmnet.arrays import Floats, Ints, Records
-from hmnet.jit import bare_kernel
-from hmnet.language.forest import UNEXPANDED, Forest
+from hmnet._util.arrays import Floats, Ints, Records
+from hmnet._util.jit import bare_kernel
+from hmnet.lm.lexical_trees import UNEXPANDED, LexicalTrees
 from hmnet.search.graph import NO_PATH
-from hmnet.search.workspace import BACKOFF, EXIT, JOIN, PAUSE, PHONE, WORD, Workspace
+from hmnet.search.tokens import BACKOFF, EXIT, JOIN, PAUSE, PHONE, WORD, Workspace
 
 Cost = np.float32
 NEVER = np.float32(np.inf)
 
 
 @bare_kernel
-def begin(work: Workspace, shared: Forest, own: Forest, state: int, contexts: Ints) -> None:
+def begin(work: Workspace, shared: LexicalTrees, own: LexicalTrees, state: int, contexts: Ints) -> None:
     """Start a segment in a state of the language, once in each context."""
     head = work.head[0]
     head.frame = head.instances = head.boundaries = head.marks = 0
@@ -31,7 +31,7 @@ def begin(work: Workspace, shared: Forest, own: Forest, state: int, contexts: In
 
 @bare_kernel
 def advance(
-    work: Workspace, shared: Forest, own: Forest, paths: Records, moves: Ints, scores: Floats, peaks: Floats
+    work: Workspace, shared: LexicalTrees, own: LexicalTrees, paths: Records, moves: Ints, scores: Floats, peaks: Floats
 ) -> int:
     """Search frames of scores; return how many. It stops early for room on the trail, or for states to be expanded."""
     head = work.head[0]
@@ -48,12 +48,12 @@ def advance(
 
 
 @bare_kernel
-def state_of(shared: Forest, own: Forest, number: int) -> Any:
+def state_of(shared: LexicalTrees, own: LexicalTrees, number: int) -> Any:
     return shared.states[number] if number < len(shared.states) else own.states[number - len(shared.states)]
 
 
 @bare_kernel
-def _node(shared: Forest, own: Forest, number: int) -> Any:
+def _node(shared: LexicalTrees, own: LexicalTrees, number: int) -> Any:
     return shared.nodes[number] if number < len(shared.nodes) else own.nodes[number - len(shared.nodes)]
 
 
@@ -82,7 +82,14 @@ def _step(work: Workspace, paths: Records, row: Floats, peak: Cost) -> Cost:
 
 @bare_kernel
 def _enter_phones(
-    work: Workspace, shared: Forest, own: Forest, paths: Records, moves: Ints, row: Floats, peak: Cost, best: Cost
+    work: Workspace,
+    shared: LexicalTrees,
+    own: LexicalTrees,
+    paths: Records,
+    moves: Ints,
+    row: Floats,
+    peak: Cost,
+    best: Cost,
 ) -> Cost:
     """Pass the tokens that left a phone or reached a boundary in the last frame on to the phones that may follow."""
     head = work.head[0]
@@ -231,7 +238,7 @@ def _mark(work: Workspace, kind: int, previous: int, label: int, cost: Cost) -> 
 
 
 @bare_kernel
-def _end_words(work: Workspace, shared: Forest, own: Forest, limit: Cost) -> None:
+def _end_words(work: Workspace, shared: LexicalTrees, own: LexicalTrees, limit: Cost) -> None:
     head = work.head[0]
     head.boundaries, first_arrival = 0, head.marks
     for number in range(head.instances):
@@ -270,8 +277,8 @@ def _end_words(work: Workspace, shared: Forest, own: Forest, limit: Cost) -> Non
 @bare_kernel
 def _arrive(
     work: Workspace,
-    shared: Forest,
-    own: Forest,
+    shared: LexicalTrees,
+    own: LexicalTrees,
     state: int,
     context: int,
     cost: Cost,
@@ -313,7 +320,7 @@ def _arrive(
 
 
 @bare_kernel
-def _join(work: Workspace, shared: Forest, own: Forest, first_arrival: int, limit: Cost) -> None:
+def _join(work: Workspace, shared: LexicalTrees, own: LexicalTrees, first_arrival: int, limit: Cost) -> None:
     """Close each boundary and back off from it, longest histories first so that no arrival comes late."""
     head, top = work.head[0], 0
     for number in range(head.boundaries):

@@ -20,7 +20,7 @@ def confidence(weights: Sequence[float], features: Sequence[float]) -> float:
     return 0.5 + 0.5 * math.tanh(0.5 * sum(map(mul, weights, features)))
 
 
-def misfit(steps: Sequence[Step]) -> float:
+def cost_per_phone(steps: Sequence[Step]) -> float:
     """Return the acoustic cost per phone. Pauses count as far as they fit worse than the speech: they may hide some."""
     spoken = [step for step in steps if step.label != NO_WORD]
     cost, frames = sum(sum(step.costs) for step in spoken), sum(step.frames[-1] - step.frames[0] for step in spoken)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hmnet._util.arrays import Flags, Ints, Records
 from hmnet.acoustic.topology import MAX_PATH, SKIP, STAY, STEP, HMnet
-from hmnet.arrays import Flags, Ints, Records
 
 # Costs of arriving at each position by staying, stepping or skipping, and of leaving the path from it.
 PATH = np.dtype(

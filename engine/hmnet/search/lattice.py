@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmnet.arrays import Doubles, Floats, Ints, Records
-from hmnet.jit import kernel
-from hmnet.search.trail import trace
-from hmnet.search.workspace import BACKOFF, JOIN, PHONE, WORD
+from hmnet._util.arrays import Doubles, Floats, Ints, Records
+from hmnet._util.jit import kernel
+from hmnet.search.tokens import BACKOFF, JOIN, PHONE, WORD
+from hmnet.search.traceback import trace
 
 NO_WORD = -1
 ARC = np.dtype(
@@ -45,7 +45,7 @@ class Lattice:
     frames: int
     delay: int
     complete: bool  # false if the best path stops short of a sentence's end
-    forgiven: Sequence[float]  # what the search did not charge a pause in each frame, if it spared any
+    pause_discounts: Sequence[float]  # what the search did not charge a pause in each frame, if it spared any
 
     @cached_property
     def arcs(self) -> Records:
@@ -80,7 +80,7 @@ class Lattice:
         frames, costs = (frames + [self.frames] * self.delay)[self.delay :], (costs + [0.0] * self.delay)[self.delay :]
         for label, *_, stop in steps:
             if label == NO_WORD:
-                costs[stop - 1] += sum(self.forgiven[frames[stop - 1] : frames[stop]])
+                costs[stop - 1] += sum(self.pause_discounts[frames[stop - 1] : frames[stop]])
         starts = [0, *(stop for *_, stop in steps)]
         return [
             Step(label, mark, language_cost, frames[start : stop + 1], costs[start:stop])

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
+from hmnet._util.textfile import read_text
 from hmnet.errors import InputError
-from hmnet.language.lexicon import PAUSE
-from hmnet.textfile import read_text
+from hmnet.text.terms import PAUSE
 from hmnet_training.corpus.utterance import Findings, Utterance, gender_of, parse_number
 
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Generator
 from pathlib import Path
 
+from hmnet._util.textfile import read_text
 from hmnet.errors import InputError
-from hmnet.textfile import read_text
 from hmnet_training.corpus.manifest import find_audio
 from hmnet_training.corpus.utterance import Findings, Utterance, gender_of, parse_span
 

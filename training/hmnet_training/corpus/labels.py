@@ -8,10 +8,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from hmnet._util.textfile import read_text
 from hmnet.errors import InputError
-from hmnet.language.lexicon import PAUSE, Phones
-from hmnet.textfile import read_text
-from hmnet.writing import guess_language, writing_for
+from hmnet.text import guess_language, writing_for
+from hmnet.text.terms import PAUSE, Phones
 from hmnet_training.corpus.utterance import Findings, Utterance
 
 _TIMED = re.compile(r"\s*(\d{1,13}(?:\.\d*)?)\s+(\d{1,13}(?:\.\d*)?)\s+(\S+)(\s+\S+)*\s*")

@@ -8,8 +8,8 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
+from hmnet._util.textfile import read_text
 from hmnet.errors import InputError
-from hmnet.textfile import read_text
 from hmnet_training.corpus.utterance import Findings, Utterance, gender_of, parse_span
 
 _HEADER = re.compile(r'^(?:.*[\t,;])?[" ]*(?:audio|client_id)[" ]*(?:[\t,;].*)?$', re.IGNORECASE | re.MULTILINE)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hmnet.arrays import Floats
+from hmnet._util.arrays import Floats
 from hmnet.audio.pcm import PcmDecoder, as_samples, resample
 
 TELEPHONE_RATE = 8000

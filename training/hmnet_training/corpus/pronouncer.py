@@ -6,9 +6,10 @@ from itertools import accumulate, pairwise
 from rapidfuzz.distance import Levenshtein
 
 from hmnet.errors import InputError
-from hmnet.language.lexicon import MAX_WORD_PHONES, PAUSE, Entry, Phones, Term
-from hmnet.language.rules import Rules
-from hmnet.writing import Writing, writing_for
+from hmnet.lm.lexicon import MAX_WORD_PHONES
+from hmnet.text import Writing, writing_for
+from hmnet.text.letter_to_sound import Rules
+from hmnet.text.terms import PAUSE, Entry, Phones, Term
 from hmnet_training.corpus.utterance import Utterance
 
 Words = list[list[Entry]]

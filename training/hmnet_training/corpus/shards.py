@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hmnet.arrays import Floats
+from hmnet._util.arrays import Floats
 from hmnet.audio.pcm import as_samples, resample
 from hmnet.errors import InputError
-from hmnet.language.lexicon import PAUSE
 from hmnet.model.card import MAX_PHONES
+from hmnet.text.terms import PAUSE
 from hmnet_training.corpus.pronouncer import Pronouncer, Words
 from hmnet_training.corpus.utterance import Utterance, report
 from hmnet_training.jobs import Workspace, batched, dealt, each, restore, save

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from hmnet._util.textfile import read_text
 from hmnet.errors import InputError
-from hmnet.textfile import read_text
 from hmnet_training.corpus.atr import read_trs, scan_ascii
 from hmnet_training.corpus.kaldi import scan_kaldi
 from hmnet_training.corpus.labels import read_lab, read_textgrid

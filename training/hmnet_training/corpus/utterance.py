@@ -8,10 +8,10 @@ from typing import Literal
 
 import numpy as np
 
-from hmnet.arrays import Floats
+from hmnet._util.arrays import Floats
 from hmnet.audio.files import open_audio
 from hmnet.errors import InputError
-from hmnet.language.lexicon import Phones
+from hmnet.text.terms import Phones
 from hmnet_training.corpus.noise import TELEPHONE_RATE, through_telephone
 
 Gender = Literal["male", "female", ""]

@@ -6,15 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from hmnet.custom import reader_for
 from hmnet.errors import InputError
 from hmnet.model.card import Decoding
 from hmnet.model.model import Model
 from hmnet.options import Options, Unit
+from hmnet.pipeline.customising import reader_for
+from hmnet.pipeline.first_pass import search_samples
+from hmnet.pipeline.task import Task
 from hmnet.search.confidence import evidence
 from hmnet.search.lattice import NO_WORD
-from hmnet.task import Task
-from hmnet.whole import search_whole
+from hmnet.search.rescoring import rescore
 from hmnet_training.corpus.shards import SAMPLE_RATE
 from hmnet_training.evaluation.evaluate import Trial, reference_units
 
@@ -32,10 +33,12 @@ def examples(model: Model, unit: Unit, trials: Sequence[Trial]) -> Examples:
             reference = reference_units(utterance, unit, model.writing, reader)
         except InputError:  # nothing to score this unit against
             continue
-        lattice = search_whole(task, samples, SAMPLE_RATE)
+        lattice = rescore(search_samples(task, samples, SAMPLE_RATE), task.search_settings)
         steps = [step for step in lattice.best_path() if step.label != NO_WORD]
         found.evidence.extend(map(evidence, steps, lattice.word_posteriors(steps)))
-        found.right.extend(words_right(reference, [units_of(task.language.entry(s.label).term.text) for s in steps]))
+        found.right.extend(
+            words_right(reference, [units_of(task.language_model.entry(s.label).term.text) for s in steps])
+        )
     return found
 
 

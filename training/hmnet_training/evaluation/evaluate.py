@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hmnet.arrays import Floats
-from hmnet.custom import reader_for
+from hmnet._util.arrays import Floats
 from hmnet.errors import InputError
-from hmnet.language.lexicon import PAUSE
-from hmnet.language.reader import Reader
+from hmnet.lm.reader import Reader
 from hmnet.options import Options, Unit
+from hmnet.pipeline.customising import reader_for
 from hmnet.recognizer import Recognizer
 from hmnet.results import Result
-from hmnet.writing import Writing
+from hmnet.text import Writing
+from hmnet.text.terms import PAUSE
 from hmnet_training.corpus.labels import in_own_phones
 from hmnet_training.corpus.markers import unusable, without_markers
 from hmnet_training.corpus.shards import SAMPLE_RATE, read_samples

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from hmnet._util.arrays import Floats
 from hmnet.acoustic.scorer import Scorer, ScoreStream
-from hmnet.arrays import Floats
 from hmnet.model.model import Model
 
 
@@ -33,7 +33,7 @@ class _ReplayStream:
     unscored: list[tuple[Floats, bool]] = field(default_factory=list)
 
     @property
-    def guesses(self) -> Floats:
+    def provisional_scores(self) -> Floats:
         return self.scores[self.key][1]
 
     def score(self, features: Floats, voices: Sequence[int], *, last: bool) -> Floats:
@@ -43,5 +43,5 @@ class _ReplayStream:
             block, ends = self.unscored.pop(0)
             scores = self.stream.score(block, voices, last=ends)
             if not self.unscored:
-                self.scores[self.key] = scores, self.stream.guesses
+                self.scores[self.key] = scores, self.stream.provisional_scores
         return self.scores[self.key][0]

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import jinja2
 import numpy as np
 
-from hmnet.custom import reader_for
 from hmnet.errors import InputError
 from hmnet.model.model import Model
+from hmnet.pipeline.customising import reader_for
 from hmnet_training.evaluation import statistics
 from hmnet_training.evaluation.evaluate import Evaluation, reference_units
 from hmnet_training.evaluation.scoring import align

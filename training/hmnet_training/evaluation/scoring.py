@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from hmnet.arrays import Bytes, Ints
-from hmnet.jit import kernel
+from hmnet._util.arrays import Bytes, Ints
+from hmnet._util.jit import kernel
 from hmnet.search.slf import read_links
 
 _SUBSTITUTION, _GAP = 4, 3  # sclite's costs

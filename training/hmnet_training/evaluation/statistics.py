@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmnet.arrays import Doubles
+from hmnet._util.arrays import Doubles
 from hmnet.errors import InputError
-from hmnet.language.lexicon import PAUSE
-from hmnet.language.word_ends import plain
+from hmnet.lm.word_ends import plain
 from hmnet.model.model import Model
 from hmnet.results import Phone
+from hmnet.text.terms import PAUSE
 from hmnet_training.evaluation.evaluate import Outcome
 from hmnet_training.evaluation.scoring import Errors, Pair, align
 from hmnet_training.jobs import total

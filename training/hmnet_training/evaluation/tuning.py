@@ -9,14 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from hmnet.errors import InputError
-from hmnet.language.transcript import Transcript
+from hmnet.lm.transcript import Transcript
 from hmnet.model.card import Card, Decoding
 from hmnet.model.model import Model
 from hmnet.options import Unit
+from hmnet.pipeline.first_pass import search_transcript
 from hmnet.recognizer import Recognizer
-from hmnet.search.confidence import misfit
+from hmnet.search.confidence import cost_per_phone
 from hmnet.search.settings import SearchSettings
-from hmnet.whole import search_transcript
 from hmnet_training.corpus.pronouncer import Pronouncer
 from hmnet_training.corpus.shards import SAMPLE_RATE
 from hmnet_training.corpus.utterance import Utterance
@@ -62,7 +62,7 @@ def fit_rejection(draft: Published, card: Card, dev: Sequence[Path], pronouncer:
         return card
     poor = float(np.percentile(misfits, 90)) + 1e-3
     return card.model_copy(
-        update={"misfit_limit": round(poor + _MISFIT_MARGIN, 3), "noise_cost": round(_NOISE_PHONES * poor, 3)}
+        update={"rejection_threshold": round(poor + _MISFIT_MARGIN, 3), "noise_cost": round(_NOISE_PHONES * poor, 3)}
     )
 
 
@@ -127,5 +127,5 @@ def _misfits(batch: Path, draft: Published, unit: Unit, search: SearchSettings, 
         with suppress(InputError):  # a word or a phone that training never met
             transcript = Transcript(pronouncer.words(utterance), model.card.phones)
             lattice = search_transcript(model, transcript, samples, SAMPLE_RATE)
-            misfits += [misfit(lattice.best_path())] * lattice.complete
+            misfits += [cost_per_phone(lattice.best_path())] * lattice.complete
     return misfits

@@ -8,13 +8,13 @@ from operator import attrgetter
 
 import numpy as np
 
-from hmnet.acoustic.gaussian import expand, sum_mixtures
+from hmnet._util.arrays import Floats, Records, offsets_of
+from hmnet.acoustic.gmm.gaussian import expand, sum_mixtures
 from hmnet.acoustic.scorer import UNSCORED
 from hmnet.acoustic.topology import HMnet
 from hmnet.adaptation.vfs import smooth_means
-from hmnet.arrays import Floats, Records, offsets_of
 from hmnet.errors import InputError
-from hmnet.language.language import Language
+from hmnet.lm.language_model import LanguageModel
 from hmnet.search.decoder import Decoder
 from hmnet.search.graph import build_graph
 from hmnet.search.lattice import NO_WORD, Lattice
@@ -48,7 +48,7 @@ def align_with(
     return [shard for shard, _ in results], [line for _, lines in results for line in lines]
 
 
-def phones_and_frames(lattice: Lattice, transcript: Language) -> tuple[list[int], list[int], float]:
+def phones_and_frames(lattice: Lattice, transcript: LanguageModel) -> tuple[list[int], list[int], float]:
     """Return the best path's phones, their boundaries and their cost."""
     phones, frames, cost = [0] * lattice.delay, [0] * lattice.delay, 0.0  # a delayed search opens with a pause
     for step in lattice.best_path():
@@ -81,7 +81,7 @@ def _align_shard(shard: Shard, hmnet: HMnet, scoring: Scoring, weight: float) ->
 def _align_take(take: Take, scores: Floats, decoders: Sequence[Decoder]) -> tuple[Records, float] | None:
     """Return the labels and the cost per frame from the first decoder that reaches the end of the transcript."""
     for decoder in decoders:
-        decoder.language = take.transcript
+        decoder.language_model = take.transcript
         decoder.restart()
         decoder.advance(scores)
         if (lattice := decoder.finish()).complete:

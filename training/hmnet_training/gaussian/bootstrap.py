@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmnet.acoustic.gaussian import expand
-from hmnet.arrays import Doubles, Flags, Floats, Ints, Records, offsets_of
-from hmnet.frontend.pipeline import FrontEnd
-from hmnet.frontend.spectra import Analysis
-from hmnet.jit import kernel
+from hmnet._util.arrays import Doubles, Flags, Floats, Ints, Records, offsets_of
+from hmnet._util.jit import kernel
+from hmnet.acoustic.gmm.gaussian import expand
+from hmnet.frontend.features import FrontEnd
+from hmnet.frontend.spectra import FeatureConfig
 from hmnet_training.gaussian.estimation import fit_mixtures
 from hmnet_training.gaussian.features import delta_transform
 
-_ANALYSIS = Analysis(shift=320, window=480)
+_ANALYSIS = FeatureConfig(shift=320, window=480)
 _FRAME_RATE = 50
 _LEAST_PAUSE, _OPENING = 10, 6000  # frames
 _PASSES = 40

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from hmnet.acoustic.gaussian import expand
-from hmnet.acoustic.occupancy import label_frames, label_states, occupancy
-from hmnet.arrays import Doubles, Floats, Ints, offsets_of
+from hmnet._util.arrays import Doubles, Floats, Ints, offsets_of
+from hmnet.acoustic.gmm.gaussian import expand
+from hmnet.acoustic.gmm.occupancy import label_frames, label_states, occupancy
 from hmnet_training.gaussian.estimation import fit_mixtures, gather
 from hmnet_training.gaussian.features import Shard
 from hmnet_training.gaussian.model import GaussianModel

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmnet.arrays import Doubles, Flags, Records
+from hmnet._util.arrays import Doubles, Flags, Records
 from hmnet_training.gaussian.codebooks import start_mixtures
 from hmnet_training.gaussian.estimation import baum_welch, mean_and_variance
 from hmnet_training.gaussian.features import Shard

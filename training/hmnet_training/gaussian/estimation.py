@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmnet.acoustic.gaussian import Mixtures
-from hmnet.acoustic.occupancy import add_rows, label_states, occupancy
+from hmnet._util.arrays import Doubles, Flags, Floats, Ints, offsets_of
+from hmnet.acoustic.gmm.gaussian import Mixtures
+from hmnet.acoustic.gmm.occupancy import add_rows, label_states, occupancy
 from hmnet.acoustic.topology import SKIP, HMnet
-from hmnet.arrays import Doubles, Flags, Floats, Ints, offsets_of
 from hmnet_training.gaussian.features import VOICES, LabelledSpeech, Shard
 from hmnet_training.gaussian.model import GaussianModel
 from hmnet_training.jobs import dealt, each, total

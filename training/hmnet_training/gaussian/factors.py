@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmnet.acoustic.gaussian import Mixtures
-from hmnet.acoustic.occupancy import occupancy
-from hmnet.arrays import Doubles, Floats
+from hmnet._util.arrays import Doubles, Floats
+from hmnet.acoustic.gmm.gaussian import Mixtures
+from hmnet.acoustic.gmm.occupancy import occupancy
 from hmnet_training.gaussian.features import LabelledSpeech
 from hmnet_training.gaussian.model import GaussianModel
 from hmnet_training.gaussian.transforms import add_products

@@ -12,14 +12,14 @@ import numpy as np
 import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 
-from hmnet.acoustic.gaussian import expand
-from hmnet.acoustic.occupancy import LABEL, label_frames
-from hmnet.arrays import Floats, Ints, Records, offsets_of
+from hmnet._util.arrays import Floats, Ints, Records, offsets_of
+from hmnet.acoustic.gmm.gaussian import expand
+from hmnet.acoustic.gmm.occupancy import LABEL, label_frames
+from hmnet.frontend.features import FrontEnd
 from hmnet.frontend.mean import MeanSettings, speech_mean
-from hmnet.frontend.pipeline import FrontEnd
-from hmnet.frontend.spectra import Analysis
-from hmnet.language.lexicon import Entry
-from hmnet.language.transcript import Transcript
+from hmnet.frontend.spectra import FeatureConfig
+from hmnet.lm.transcript import Transcript
+from hmnet.text.terms import Entry
 from hmnet_training.corpus.noise import add_noise, background
 from hmnet_training.corpus.pronouncer import Words
 from hmnet_training.corpus.shards import SAMPLE_RATE, Clip, Corpus, load_clips
@@ -131,7 +131,7 @@ def delta_transform(size: int, deltas: int) -> Floats:
 def prepare_features(
     work: Workspace,
     corpus: Corpus,
-    analysis: Analysis,
+    analysis: FeatureConfig,
     mean: MeanSettings | None,
     copies: Sequence[Copy] = (),
     speaker_minutes: float = 1e6,
@@ -147,7 +147,7 @@ def stored_features(
     return work.step(extract_features, *inputs, work.folder_for(*inputs))
 
 
-def prior_mean(corpus: Corpus, analysis: Analysis, emphasis: float) -> Floats:
+def prior_mean(corpus: Corpus, analysis: FeatureConfig, emphasis: float) -> Floats:
     """Return the typical mean of a recording."""
     means = []
     for clip in load_clips(corpus.shards[0])[:300]:

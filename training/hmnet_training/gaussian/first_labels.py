@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from hmnet.arrays import Floats, Records
+from hmnet._util.arrays import Floats, Records
 from hmnet.errors import InputError
-from hmnet.frontend.spectra import Analysis
-from hmnet.language.transcript import Transcript
-from hmnet.language.word_ends import plain
+from hmnet.frontend.spectra import FeatureConfig
+from hmnet.lm.transcript import Transcript
+from hmnet.lm.word_ends import plain
 from hmnet.model.model import Model
-from hmnet.whole import search_transcript
+from hmnet.pipeline.first_pass import search_transcript
 from hmnet_training.corpus.shards import SAMPLE_RATE, Clip, Corpus, load_clips
 from hmnet_training.gaussian.alignment import phones_and_frames
 from hmnet_training.gaussian.features import Shard, Take
@@ -21,12 +21,16 @@ from hmnet_training.publishing import Published
 Timed = tuple[list[str], Sequence[float]]  # phones, and their boundaries in seconds
 
 
-def first_labels(corpus: Corpus, shards: Sequence[Shard], analysis: Analysis, seed: Published | None) -> list[Shard]:
+def first_labels(
+    corpus: Corpus, shards: Sequence[Shard], analysis: FeatureConfig, seed: Published | None
+) -> list[Shard]:
     pairs = zip(corpus.shards, shards, strict=False)
     return list(each(_label_shard, pairs, corpus.phones, analysis.frame_rate, seed))
 
 
-def retimed(shards: Sequence[Shard], analysis: Analysis, labelled: Sequence[Shard], theirs: Analysis) -> list[Shard]:
+def retimed(
+    shards: Sequence[Shard], analysis: FeatureConfig, labelled: Sequence[Shard], theirs: FeatureConfig
+) -> list[Shard]:
     """Carry labels over from other features of the same recordings."""
     return list(each(_retime_shard, zip(shards, labelled, strict=True), analysis.frame_rate / theirs.frame_rate))
 

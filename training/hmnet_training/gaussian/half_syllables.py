@@ -7,7 +7,7 @@ import numpy as np
 
 from hmnet.acoustic.topology import HMnet
 from hmnet.errors import InputError
-from hmnet.language.word_ends import plain
+from hmnet.lm.word_ends import plain
 from hmnet_training.gaussian.estimation import fit_transitions
 from hmnet_training.gaussian.features import Shard
 from hmnet_training.gaussian.settings import Topology

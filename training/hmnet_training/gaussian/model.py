@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from hmnet.acoustic.gaussian import Mixtures
+from hmnet._util.arrays import Floats
+from hmnet.acoustic.gmm.gaussian import Mixtures
 from hmnet.acoustic.topology import HMnet
-from hmnet.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmnet.acoustic.gaussian import Mixtures, expand, map_features
+from hmnet._util.arrays import Floats, Records
+from hmnet.acoustic.gmm.gaussian import Mixtures, expand, map_features
 from hmnet.adaptation.fmllr import estimate_fmllr
-from hmnet.arrays import Floats, Records
 from hmnet_training.gaussian.estimation import baum_welch
 from hmnet_training.gaussian.factors import with_factors
 from hmnet_training.gaussian.features import Shard, join_batches

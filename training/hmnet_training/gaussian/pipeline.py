@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from hmnet.acoustic.gaussian import Mixtures
-from hmnet.arrays import Floats
+from hmnet._util.arrays import Floats
+from hmnet.acoustic.gmm.gaussian import Mixtures
 from hmnet.errors import InputError
+from hmnet.frontend.features import FrontEnd
 from hmnet.frontend.mean import MeanSettings
-from hmnet.frontend.pipeline import FrontEnd
-from hmnet.frontend.spectra import Analysis
+from hmnet.frontend.spectra import FeatureConfig
 from hmnet_training.corpus.shards import Corpus
 from hmnet_training.gaussian.alignment import align, align_adapted
 from hmnet_training.gaussian.codebooks import start_mixtures
@@ -69,7 +69,7 @@ def train_gaussians(
 
 
 def labelled_features(
-    work: Workspace, corpus: Corpus, aligner: Trained, analysis: Analysis, mean: MeanSettings | None
+    work: Workspace, corpus: Corpus, aligner: Trained, analysis: FeatureConfig, mean: MeanSettings | None
 ) -> tuple[FrontEnd, list[Shard]]:
     """Return other features of the corpus, with the aligner's labels."""
     front_end, shards = prepare_features(work, corpus, analysis, mean)

@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from hmnet.frontend.mean import MeanSettings
-from hmnet.frontend.spectra import Analysis
+from hmnet.frontend.spectra import FeatureConfig
 from hmnet.model.card import Strict, VoiceName
 
 
@@ -41,7 +41,7 @@ class Topology(Strict):
 class GaussianSettings(Strict):
     """The defaults are those of the ATR report, on MFCCs."""
 
-    analysis: Analysis = Analysis()
+    analysis: FeatureConfig = FeatureConfig()
     mean: MeanSettings | None = MeanSettings()  # `false` in a recipe leaves the mean in
     deltas: int = Field(1, ge=1, le=2)
     lda: int = Field(0, ge=0)  # the dimension after LDA and MLLT; 0 keeps the deltas

@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from hmnet.arrays import Doubles, Flags, Floats, Ints
-from hmnet.jit import kernel, vector_kernel
+from hmnet._util.arrays import Doubles, Flags, Floats, Ints
+from hmnet._util.jit import kernel, vector_kernel
 
 TALLY_TAIL = 4  # the count and the moves
 _SWEEPS = 10

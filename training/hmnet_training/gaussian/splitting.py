@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from hmnet.acoustic.gaussian import Mixtures
-from hmnet.arrays import Doubles, Records, offsets_of
+from hmnet._util.arrays import Doubles, Records, offsets_of
+from hmnet.acoustic.gmm.gaussian import Mixtures
 from hmnet_training.gaussian.estimation import baum_welch, gather
 from hmnet_training.gaussian.features import Shard
 from hmnet_training.gaussian.model import GaussianModel

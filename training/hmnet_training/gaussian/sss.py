@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmnet.acoustic.occupancy import add_rows, label_states, occupancy
+from hmnet._util.arrays import Doubles, Flags, Floats, Ints, Records, offsets_of
+from hmnet.acoustic.gmm.occupancy import add_rows, label_states, occupancy
 from hmnet.acoustic.topology import MAX_PATH, HMnet
-from hmnet.arrays import Doubles, Flags, Floats, Ints, Records, offsets_of
-from hmnet.language.word_ends import plain
+from hmnet.lm.word_ends import plain
 from hmnet_training.gaussian import estimation
 from hmnet_training.gaussian.criteria import Contexts, Criterion, DecisionTree, OriginalSss
 from hmnet_training.gaussian.features import Shard

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmnet.acoustic.occupancy import add_rows
-from hmnet.arrays import Doubles, Floats, Ints
-from hmnet.jit import vector_kernel
+from hmnet._util.arrays import Doubles, Floats, Ints
+from hmnet._util.jit import vector_kernel
+from hmnet.acoustic.gmm.occupancy import add_rows
 from hmnet_training.gaussian.codebooks import frame_states
 from hmnet_training.gaussian.features import Shard
 from hmnet_training.gaussian.model import GaussianModel

@@ -3,7 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
-from hmnet.language.word_ends import WORD_END
+from hmnet.lm.word_ends import WORD_END
 from hmnet.model.card import MAX_PHONES
 from hmnet_training.corpus.shards import Corpus, load_clips
 from hmnet_training.jobs import each, total

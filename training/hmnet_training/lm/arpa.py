@@ -9,9 +9,9 @@ from itertools import dropwhile
 import numpy as np
 
 from hmnet.errors import InputError
-from hmnet.language.language import Vocabulary
-from hmnet.language.lexicon import Lexicon
-from hmnet.language.ngram import Ngram
+from hmnet.lm.decoding_network import DecodingNetwork
+from hmnet.lm.lexicon import Lexicon
+from hmnet.lm.ngram import Ngram
 from hmnet_training.lm.kneser_ney import join_orders
 
 _NATS = -math.log(10)
@@ -57,7 +57,7 @@ def parse_arpa(text: str, name: str, lexicon: Lexicon) -> Ngram:
     return join_orders(*([column] for column in np.array(rows).T))
 
 
-def export(vocabulary: Vocabulary, phone_set: Sequence[str]) -> tuple[str, str]:
+def export(vocabulary: DecodingNetwork, phone_set: Sequence[str]) -> tuple[str, str]:
     """Return a dictionary and an ARPA file. Terms that are written alike are told apart by trailing `~` marks."""
     lexicon, ngram = vocabulary.lexicon, vocabulary.ngram
     if ngram.leaders is not None:

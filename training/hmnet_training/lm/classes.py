@@ -10,10 +10,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hmnet.arrays import Doubles, Ints, Records
-from hmnet.language.language import Vocabulary
-from hmnet.language.lexicon import SENTENCE_END, SENTENCE_START, Entry, Lexicon, Term
-from hmnet.language.ngram import Ngram
+from hmnet._util.arrays import Doubles, Ints, Records
+from hmnet.lm.decoding_network import DecodingNetwork
+from hmnet.lm.lexicon import SENTENCE_END, SENTENCE_START, Lexicon
+from hmnet.lm.ngram import Ngram
+from hmnet.text.terms import Entry, Term
 from hmnet_training.jobs import log
 from hmnet_training.lm import kneser_ney, mixing
 
@@ -52,7 +53,7 @@ class Units:
 
 def build_class_ngram(
     lexicon: Lexicon, tokens: Ints, held_out: Ints, phone_set: Sequence[str], separator: str, size: int
-) -> Vocabulary:
+) -> DecodingNetwork:
     joinable = np.array([term.kind == "word" for term in lexicon.terms()])
     joinable[[SENTENCE_START, SENTENCE_END]] = False
     units = Units(tokens, held_out, _cluster(tokens, lexicon.term_count))
@@ -153,7 +154,7 @@ def _join(tokens: Ints, parts: tuple[int, int], unit: int) -> Ints:
     return np.delete(joined, places + 1)
 
 
-def _vocabulary(units: Units, lexicon: Lexicon, phone_set: Sequence[str], separator: str, size: int) -> Vocabulary:
+def _vocabulary(units: Units, lexicon: Lexicon, phone_set: Sequence[str], separator: str, size: int) -> DecodingNetwork:
     """Spell the model out word by word, for the `size` likeliest pairs of a class and a word; the rest back off."""
     terms, entries = lexicon.terms(), lexicon.entries(phone_set)
     sounds = {entry.term: entry.phones for entry in entries}
@@ -191,4 +192,4 @@ def _vocabulary(units: Units, lexicon: Lexicon, phone_set: Sequence[str], separa
         [np.append(0, unigram_costs), (bigram.costs[pairs][pair] + word_costs[words])[order]],
         [np.zeros(1 + len(numbers) + len(words))],
     )
-    return Vocabulary(lexicon, mixing.normalized(replace(ngram, leaders=leaders[classes].astype(np.int32))))
+    return DecodingNetwork(lexicon, mixing.normalized(replace(ngram, leaders=leaders[classes].astype(np.int32))))

@@ -6,17 +6,18 @@ from pathlib import Path
 import numpy as np
 from pydantic import ValidationError
 
-from hmnet.arrays import Ints
-from hmnet.custom import reader_for
+from hmnet._util.arrays import Ints
+from hmnet._util.textfile import read_text
 from hmnet.errors import InputError, explain
-from hmnet.language.language import Vocabulary
-from hmnet.language.lexicon import Entry, Lexicon, Term
-from hmnet.language.ngram import Ngram
-from hmnet.model.card import Card, Source
+from hmnet.lm.decoding_network import DecodingNetwork
+from hmnet.lm.lexicon import Lexicon
+from hmnet.lm.ngram import Ngram
+from hmnet.model.card import Card, Credit
 from hmnet.model.loading import load_model, read_arrays
 from hmnet.model.model import Model
-from hmnet.textfile import read_text
-from hmnet.writing import writing_for
+from hmnet.pipeline.customising import reader_for
+from hmnet.text import writing_for
+from hmnet.text.terms import Entry, Term
 from hmnet_training.jobs import log, workers
 from hmnet_training.lm import kneser_ney, mixing
 from hmnet_training.lm.text import Text, read_lines
@@ -37,7 +38,7 @@ def publish_domain_model(
         "accuracy": {},
     }
     try:
-        sources = (*model.card.sources, Source(name=text_file.name, licence="the user's own"))
+        sources = (*model.card.sources, Credit(name=text_file.name, licence="the user's own"))
         card = Card.model_validate(dict(model.card) | described | {"sources": sources})
     except ValidationError as error:
         raise InputError(explain(error)) from None
@@ -46,12 +47,14 @@ def publish_domain_model(
     with workers(jobs):
         text = read_lines(list(dict.fromkeys(read_text(text_file).splitlines())), card.language)
     text = _pronounced(text, model, words)
-    vocabulary = mix_domain(model.vocabularies["words"], card.phones, card.language, text, weight)
+    vocabulary = mix_domain(model.decoding_networks["words"], card.phones, card.language, text, weight)
     parts = {part: read_arrays(base, part, checksum) for part, checksum in card.files.items() if part != "words"}
     return publish(card, parts | {"words": vocabulary.to_arrays()}, models)
 
 
-def mix_domain(old: Vocabulary, phones: Sequence[str], language: str, text: Text, weight: float) -> Vocabulary:
+def mix_domain(
+    old: DecodingNetwork, phones: Sequence[str], language: str, text: Text, weight: float
+) -> DecodingNetwork:
     if old.ngram.leaders is not None:
         raise InputError("the model has a class n-gram, into which text cannot be mixed")
     if not any(entry.phones for entry in text.entries):
@@ -66,7 +69,7 @@ def mix_domain(old: Vocabulary, phones: Sequence[str], language: str, text: Text
     )
     mixed = mixing.mix([domain, general], [weight, 1 - weight], len(numbers))
     log.info("%d new terms", lexicon.term_count - old.lexicon.term_count)
-    return Vocabulary(lexicon, mixing.prune(mixed, len(general.words) + _MOST_NEW_NGRAMS))
+    return DecodingNetwork(lexicon, mixing.prune(mixed, len(general.words) + _MOST_NEW_NGRAMS))
 
 
 def _pronounced(text: Text, model: Model, words: str | None) -> Text:

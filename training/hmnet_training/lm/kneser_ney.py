@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmnet.arrays import Doubles, Flags, Ints, Records
-from hmnet.language.lexicon import SENTENCE_START
-from hmnet.language.ngram import NEVER, Ngram
+from hmnet._util.arrays import Doubles, Flags, Ints, Records
+from hmnet.lm.lexicon import SENTENCE_START
+from hmnet.lm.ngram import NEVER, Ngram
 
 _FALLBACK_DISCOUNTS = np.array([0, 0.5, 1, 1.5])
 

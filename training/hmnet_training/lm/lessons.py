@@ -5,8 +5,8 @@ from itertools import islice
 
 import numpy as np
 
-from hmnet.language.lexicon import Entry
-from hmnet.writing import Writing
+from hmnet.text import Writing
+from hmnet.text.terms import Entry
 from hmnet_training.lm.text import BREAK, Text
 
 _SENTENCES = 30_000  # of each text

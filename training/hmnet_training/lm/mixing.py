@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hmnet.arrays import Doubles, Ints
-from hmnet.language.lexicon import SENTENCE_END, SENTENCE_START
-from hmnet.language.ngram import Ngram
+from hmnet._util.arrays import Doubles, Ints
+from hmnet.lm.lexicon import SENTENCE_END, SENTENCE_START
+from hmnet.lm.ngram import Ngram
 from hmnet_training.lm.kneser_ney import join_orders, to_costs
 
 _DOUBT = 0.5  # how much of its weight a model keeps after a word that it did not expect

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
+from hmnet._util.textfile import read_text
 from hmnet.errors import InputError
-from hmnet.language.language import Vocabulary
-from hmnet.language.lexicon import PAUSE, Entry, Lexicon, Term
-from hmnet.language.word_ends import plain_phones
-from hmnet.model.loading import load_vocabulary, read_card
+from hmnet.lm.decoding_network import DecodingNetwork
+from hmnet.lm.lexicon import Lexicon
+from hmnet.lm.word_ends import plain_phones
+from hmnet.model.loading import load_decoding_network, read_card
 from hmnet.options import Unit
-from hmnet.textfile import read_text
+from hmnet.text.terms import PAUSE, Entry, Term
 from hmnet_training.corpus.pronouncer import Pronouncer
 from hmnet_training.corpus.utterance import Utterance
 from hmnet_training.jobs import Workspace
@@ -38,7 +39,7 @@ def build_vocabularies(
     phone_set: Sequence[str],
     init: Published | None,
     lender: Published | None,
-) -> dict[Unit, Vocabulary]:
+) -> dict[Unit, DecodingNetwork]:
     if lender:
         if not (borrowed := _vocabularies_of(lender, recipe.language, phone_set)):
             raise InputError(f"{recipe.words.borrowed} has another language or other phones than the speech")
@@ -54,7 +55,7 @@ def build_vocabularies(
     texts, held_out = [read(lines) for lines in (spoken, *written)], read([u.text for u in material.dev])
     heard = [variant for entry in texts[0].entries for variant in pronouncer.variants(entry)]
     given = [entry for entry in (*pronouncer.dictionary(), *heard) if set(entry.phones) <= set(phone_set)]
-    vocabularies: dict[Unit, Vocabulary] = {}
+    vocabularies: dict[Unit, DecodingNetwork] = {}
     if words.arpa:
         vocabularies["words"] = _read_arpa(corpora / words.arpa, pronouncer, phone_set)
     elif given and "words" in inherited and not (words.lexicon or words.rules):
@@ -81,13 +82,13 @@ def build_vocabularies(
     return inherited | vocabularies
 
 
-def _vocabularies_of(model: Published, language: str, phone_set: Sequence[str]) -> dict[Unit, Vocabulary]:
+def _vocabularies_of(model: Published, language: str, phone_set: Sequence[str]) -> dict[Unit, DecodingNetwork]:
     card = read_card(model.folder)
     fits = (card.language, plain_phones(card.phones)) == (language, tuple(phone_set))
-    return {unit: load_vocabulary(model.folder, card, unit) for unit in card.units if fits}
+    return {unit: load_decoding_network(model.folder, card, unit) for unit in card.units if fits}
 
 
-def _read_arpa(path: Path, pronouncer: Pronouncer, phone_set: Sequence[str]) -> Vocabulary:
+def _read_arpa(path: Path, pronouncer: Pronouncer, phone_set: Sequence[str]) -> DecodingNetwork:
     """The lexicon is those of the file's words that can be said."""
     text, writing, entries = read_text(path), pronouncer.writing, []
     for word in arpa_words(text):
@@ -98,7 +99,7 @@ def _read_arpa(path: Path, pronouncer: Pronouncer, phone_set: Sequence[str]) -> 
             Entry(term, own) for _, own in pronouncer.variants(Entry(term, phones)) if set(own) <= set(phone_set)
         ]
     lexicon = Lexicon.build(entries, phone_set)
-    return Vocabulary(lexicon, parse_arpa(text, str(path), lexicon))
+    return DecodingNetwork(lexicon, parse_arpa(text, str(path), lexicon))
 
 
 def _pronounced(text: Text, pronouncer: Pronouncer, phones: set[str]) -> Text:

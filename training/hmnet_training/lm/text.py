@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hmnet.arrays import Ints
-from hmnet.language.lexicon import Entry
-from hmnet.writing import writing_for
+from hmnet._util.arrays import Ints
+from hmnet.text import writing_for
+from hmnet.text.terms import Entry
 from hmnet_training.jobs import batched, each
 
 BREAK = -1  # after every sentence

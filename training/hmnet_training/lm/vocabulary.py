@@ -6,11 +6,12 @@ from typing import Literal
 
 import numpy as np
 
-from hmnet.arrays import Doubles, Ints, offsets_of
-from hmnet.language.language import Vocabulary
-from hmnet.language.lexicon import MAX_WORD_PHONES, SENTENCE_END, SENTENCE_START, Entry, Lexicon, Term
-from hmnet.language.ngram import NEVER
-from hmnet.writing import Writing, writing_for
+from hmnet._util.arrays import Doubles, Ints, offsets_of
+from hmnet.lm.decoding_network import DecodingNetwork
+from hmnet.lm.lexicon import MAX_WORD_PHONES, SENTENCE_END, SENTENCE_START, Lexicon
+from hmnet.lm.ngram import NEVER
+from hmnet.text import Writing, writing_for
+from hmnet.text.terms import Entry, Term
 from hmnet_training.jobs import log
 from hmnet_training.lm import kneser_ney, mixing
 from hmnet_training.lm.classes import build_class_ngram
@@ -40,7 +41,7 @@ def build_words(
     size: int,
     kind: Literal["kneser-ney", "class"] = "kneser-ney",
     lessons: Text | None = None,
-) -> Vocabulary:
+) -> DecodingNetwork:
     """Mix an n-gram of each text, and the `listed` frequencies, with the weights that suit `dev`.
 
     Where the language can spell, words seen only once are spelled instead, which teaches the model to spell new ones.
@@ -75,10 +76,10 @@ def build_words(
     log.info("%d terms, %d n-grams, source weights %s", len(numbers), len(ngram.words), weights.round(2))
     if len(held_out):
         log.info("perplexity on dev: %.1f", mixing.perplexity(ngram, held_out))
-    return Vocabulary(lexicon, ngram)
+    return DecodingNetwork(lexicon, ngram)
 
 
-def build_pair_grammar(phones: Text, phone_set: Sequence[str]) -> Vocabulary:
+def build_pair_grammar(phones: Text, phone_set: Sequence[str]) -> DecodingNetwork:
     """The report's phonotactics: the pairs of the text are equally likely, and no others are possible."""
     lexicon = Lexicon.build(phones.entries, phone_set)
     tokens = sentences(phones, {term: number for number, term in enumerate(lexicon.terms())}, Writing())
@@ -90,7 +91,7 @@ def build_pair_grammar(phones: Text, phone_set: Sequence[str]) -> Vocabulary:
         [np.append(0, never), np.log(np.bincount(pairs[:, 0])[pairs[:, 0]])],
         [np.zeros(1 + len(every) + len(pairs))],
     )
-    return Vocabulary(lexicon, ngram)
+    return DecodingNetwork(lexicon, ngram)
 
 
 def as_phones(text: Text, limit: int) -> Text:

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, fft
 from torch.nn import functional
 
-from hmnet.acoustic.network_shape import LOG_MEL
-from hmnet.arrays import Floats
+from hmnet._util.arrays import Floats
+from hmnet.acoustic.neural.shape import LOG_MEL
 from hmnet_training.neural.rows import ROW_SAMPLES
 
 _WARPS = np.linspace(0.88, 1.16, 15)  # mostly upwards: the corpora are short of women

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from hmnet._util.arrays import Arrays, Floats
 from hmnet.acoustic.topology import HMnet
-from hmnet.arrays import Arrays, Floats
 from hmnet_training.neural.augmentation import Augmenter
 from hmnet_training.neural.descent import WARM_UP, Group, descend, prepare_device
 from hmnet_training.neural.network import Network, fast_arithmetic

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hmnet.acoustic.network_shape import HEAD_KERNELS, LOG_MEL, MEL_HISTORY, STRIDE, NetworkShape, positions
-from hmnet.arrays import Arrays
+from hmnet._util.arrays import Arrays
+from hmnet.acoustic.neural.shape import HEAD_KERNELS, LOG_MEL, MEL_HISTORY, STRIDE, NetworkShape, positions
 
 
 def fast_arithmetic(device: torch.device) -> torch.autocast:

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmnet.acoustic.network_shape import LOG_MEL, STRIDE
-from hmnet.acoustic.network_weights import compress, fingerprint
-from hmnet.arrays import Arrays, Floats
+from hmnet._util.arrays import Arrays, Floats
+from hmnet.acoustic.neural.shape import LOG_MEL, STRIDE
+from hmnet.acoustic.neural.weights import compress, fingerprint
 from hmnet.audio.files import read_audio
 from hmnet.audio.pcm import resample
-from hmnet.frontend.pipeline import FrontEnd
+from hmnet.frontend.features import FrontEnd
 from hmnet.model.card import Network, Pretrained
 from hmnet.model.loading import read_card
 from hmnet_training.acoustics import Acoustics

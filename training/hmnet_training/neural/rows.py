@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hmnet.acoustic.network_shape import LOG_MEL, STRIDE
-from hmnet.arrays import Doubles, Ints
+from hmnet._util.arrays import Doubles, Ints
+from hmnet.acoustic.neural.shape import LOG_MEL, STRIDE
 
 ROW_FRAMES = 512
 FRAME_SAMPLES = STRIDE * LOG_MEL.shift

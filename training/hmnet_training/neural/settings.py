@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from hmnet.acoustic.network_shape import NetworkShape
+from hmnet.acoustic.neural.shape import NetworkShape
 from hmnet.model.card import Strict
 
 

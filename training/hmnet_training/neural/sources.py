@@ -11,9 +11,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hmnet.acoustic.network import NetworkScorer
-from hmnet.acoustic.network_shape import LOG_MEL
-from hmnet.acoustic.network_weights import compress
+from hmnet.acoustic.neural.scorer import NetworkScorer
+from hmnet.acoustic.neural.shape import LOG_MEL
+from hmnet.acoustic.neural.weights import compress
 from hmnet_training.jobs import log, restore, save
 from hmnet_training.neural.augmentation import Augmenter
 from hmnet_training.neural.network import Network, fast_arithmetic

@@ -10,8 +10,8 @@ from pathlib import Path
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hmnet.acoustic.network_shape import LOG_MEL
-from hmnet.arrays import Arrays, Floats
+from hmnet._util.arrays import Arrays, Floats
+from hmnet.acoustic.neural.shape import LOG_MEL
 from hmnet_training.neural.augmentation import Augmenter
 from hmnet_training.neural.descent import Group, descend, prepare_device
 from hmnet_training.neural.network import Network, fast_arithmetic

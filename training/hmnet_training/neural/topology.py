@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from hmnet._util.arrays import Floats, Ints
 from hmnet.acoustic.topology import MAX_PATH, HMnet
-from hmnet.arrays import Floats, Ints
 from hmnet_training.neural.rows import ROW_FRAMES, Labels, Speech, draw_batch
 
 

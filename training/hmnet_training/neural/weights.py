@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmnet.acoustic.network_shape import NetworkShape
-from hmnet.acoustic.network_weights import read_whisper
-from hmnet.arrays import Arrays
+from hmnet._util.arrays import Arrays
+from hmnet.acoustic.neural.shape import NetworkShape
+from hmnet.acoustic.neural.weights import read_whisper
 from hmnet.errors import InputError
 from hmnet.model.card import Network
 from hmnet.model.loading import read_arrays, read_card

@@ -1,0 +1,69 @@
+"""How kernels are compiled: cached on disk, and without the GIL so that threads decode in parallel."""
+
+import hashlib
+import logging
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+from numba.extending import is_jitted
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@cache
+def _fingerprint(module_name: str) -> str:
+    """Hash a module's source, and the kernels, constants and types that it has imported."""
+    module = sys.modules[module_name]
+    digest = hashlib.sha256(Path(str(module.__file__)).read_bytes())
+    for value in vars(module).values():
+        if is_jitted(value):
+            digest.update(value.py_func.__qualname__.encode())  # it ends in its own module's fingerprint
+        elif isinstance(value, int | float | np.generic | np.dtype):
+            digest.update(repr(value).encode())
+        elif isinstance(value, type):
+            digest.update(repr((value, getattr(value, "_fields", ()))).encode())
+    return digest.hexdigest()[:8]
+
+
+def _compiler(**options: Any) -> Callable[[Function], Function]:
+    def compile_on_first_call(function: Function) -> Function:
+        # numba names a cache file after the function, and sees no change outside the function's own file.
+        function.__qualname__ += f"_{_fingerprint(function.__module__)}"
+        dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        if is_jitted(dispatcher):  # not under NUMBA_DISABLE_JIT
+            with suppress(RuntimeError):  # there is no writable folder, so each start compiles again
+                dispatcher.enable_caching()
+        return cast("Function", dispatcher)
+
+    return compile_on_first_call
+
+
+kernel = _compiler()
+# For sums that should become SIMD code. Infinities keep their meaning, unlike with fastmath=True.
+vector_kernel = _compiler(fastmath={"reassoc", "contract", "nsz"})
+# For code that allocates nothing. Counting references to the arrays it passes on would cost more than its work.
+bare_kernel = _compiler(_nrt=False)
+
+
+class _CompilationNotice(event.Listener):  # type: ignore[misc]
+    """Explains the wait, the first time that a kernel is compiled."""
+
+    given = False
+
+    def on_start(self, _: object) -> None:
+        if not self.given:
+            self.given = True
+            logging.getLogger("hmnet").info("Compiling kernels for this CPU. This happens once.")
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+event.register("numba:compile", _CompilationNotice())

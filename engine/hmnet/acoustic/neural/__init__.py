@@ -1,0 +1,1 @@
+"""Streaming networks as scorers."""

@@ -1,0 +1,1 @@
+"""The papers' other front-ends, scorers and ways to adapt."""

@@ -1,0 +1,75 @@
+"""The multiple-codebook fuzzy-VQ HMM (Hanazawa and others, 1990)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from hmnet._util.arrays import Arrays, Floats, Ints, squared_distances, within
+from hmnet._util.jit import kernel
+from hmnet.acoustic.scorer import NO_SCORES
+
+LEAST_PROBABILITY = 1e-5
+_NEAREST, _FUZZINESS = 6, 1.6
+
+
+class Codebook(NamedTuple):
+    columns: Ints  # of the features
+    codes: Floats  # (codes, columns)
+    tables: Floats  # (states, codes) probabilities
+
+    def memberships(self, features: Floats) -> Floats:
+        """Share each frame among its nearest codes; shaped (frames, codes)."""
+        return _share(squared_distances(features[:, self.columns], self.codes))
+
+
+@kernel
+def _share(distances: Floats) -> Floats:
+    memberships, count = np.zeros_like(distances), min(_NEAREST, distances.shape[1])
+    codes, nearest = np.zeros(count, np.int32), np.empty(count)
+    for frame in range(len(distances)):
+        nearest[:] = np.inf
+        for code in range(distances.shape[1]):
+            if distances[frame, code] < nearest[-1]:
+                place = count - 1
+                while place and distances[frame, code] < nearest[place - 1]:
+                    codes[place], nearest[place], place = codes[place - 1], nearest[place - 1], place - 1
+                codes[place], nearest[place] = code, distances[frame, code]
+        shares = np.maximum(nearest, 1e-9) ** (1 / (1 - _FUZZINESS))
+        memberships[frame][codes] = shares / shares.sum()
+    return memberships
+
+
+def as_probabilities(counts: Floats) -> Floats:
+    floored = np.maximum(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9), LEAST_PROBABILITY)
+    return np.asarray(floored / floored.sum(axis=1, keepdims=True), np.float32)
+
+
+@dataclass(frozen=True)
+class FuzzyVqScorer:
+    codebooks: tuple[Codebook, ...]
+    block, stride, memory, provisional_scores = 24, 1, 0, NO_SCORES
+
+    def start(self, frame: int = 0) -> Self:
+        return self
+
+    def score(self, features: Floats, voices: Sequence[int] = (0,), *, last: bool = False) -> Floats:
+        return np.asarray(sum(np.log(book.memberships(features) @ book.tables.T) for book in self.codebooks))
+
+    def to_arrays(self) -> Arrays:
+        books = enumerate(self.codebooks)
+        return {f"{number}.{name}": array for number, book in books for name, array in book._asdict().items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, codebooks: int, state_count: int, dimension: int) -> Self:
+        books = []
+        for number in range(codebooks):
+            columns = arrays[f"{number}.columns"].astype(np.int32).ravel()
+            codes = arrays[f"{number}.codes"].astype(np.float32).reshape(-1, len(columns))
+            tables = arrays[f"{number}.tables"].astype(np.float32).reshape(state_count, len(codes))
+            usable = len(codes) and within(codes, -10_000, 10_000) and within(tables, 0, 2) and tables.min() > 0
+            if not (usable and within(columns, 0, dimension)):
+                raise ValueError("the codebooks are not valid")
+            books.append(Codebook(columns, codes, tables))
+        return cls(tuple(books))

@@ -1,0 +1,1 @@
+"""From audio to results: the first pass, and the stages that each finished segment goes through."""

@@ -1,0 +1,116 @@
+"""Finding when each word and phone of a known text is said."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from statistics import fmean
+from typing import get_args
+
+from hmnet.audio.files import Recording
+from hmnet.errors import InputError, LimitError
+from hmnet.lm.transcript import Transcript
+from hmnet.model.model import Model
+from hmnet.options import Options, TextType
+from hmnet.pipeline.blocks import FeatureBlocks
+from hmnet.pipeline.clock import Clock
+from hmnet.pipeline.customising import reader_for
+from hmnet.pipeline.finished import mean_confidence, spoken_words, terms_of
+from hmnet.pipeline.first_pass import FirstPass
+from hmnet.pipeline.stages.written_form import written_text, written_words
+from hmnet.pipeline.task import Task
+from hmnet.results import Result, Segment, Word
+from hmnet.search.confidence import cost_per_phone, goodness
+from hmnet.search.lattice import NO_WORD, Step
+from hmnet.search.rescoring import rescore
+from hmnet.text.terms import PAUSE, Entry, Term
+
+MAX_CHARACTERS = 500_000
+_MARGIN = 1.25  # over the rejection threshold, which suits the best of a grammar's sentences; one text fits worse
+_SEGMENT_MARGIN = 1.5  # one segment of many may fit this much worse than the whole
+
+
+class Aligner:
+    """Forced alignment of one text. Making one checks the text, before any audio is read."""
+
+    def __init__(self, model: Model, text: str, text_type: TextType, options: Options) -> None:
+        if options.grammar is not None or options.n_best > 1 or options.lattice or options.unit != "words":
+            raise InputError("alignment takes no grammar, n_best, lattice or unit")
+        if len(text) > MAX_CHARACTERS:
+            raise LimitError(f"the text has {len(text)} characters; the limit is {MAX_CHARACTERS}")
+        self._text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).strip()
+        words = _read_words(model, self._text, text_type, options)
+        if not words:
+            raise InputError("the text has no words to align")
+
+        if options.voice == "auto" and options.profile is None:
+            # A long recording may have several speakers, and a voice set would last to its end.
+            options = options.changed(voice="pooled")
+        if "words" not in model.card.units:
+            options = options.changed(unit="phones")
+        self._task = Task(model, options, Transcript(words, model.card.phones))
+
+    def align(self, recording: Recording) -> Result:
+        *_, [result] = self.progress(recording)
+        return result
+
+    def progress(self, recording: Recording) -> Iterator[list[Result]]:
+        """Yield an empty list now and then, so that a caller can stop, and at last the result."""
+        card = self._task.model.card
+        source = FeatureBlocks(self._task, recording.sample_rate)
+        first_pass = FirstPass(self._task)
+        for _ in first_pass.search_whole(source.read(recording)):
+            yield []
+
+        lattice = rescore(first_pass.decoder.finish(), self._task.search_settings)
+        voice = card.voices[first_pass.decoder.voice_of(lattice)]
+        path = lattice.best_path()
+        pieces = self._split_at_pauses(path)
+        segments = [self._segment(number, piece, source.clock(), voice) for number, piece in enumerate(pieces)]
+        mismatch = not lattice.complete or not self._fits(path, pieces)
+        yield [Result(self._text, source.duration, card.name, card.version, segments, mismatch)]
+
+    def _split_at_pauses(self, path: list[Step]) -> list[list[Step]]:
+        long_pause = self._task.options.endpoint_silence * self._task.model.frame_rate
+        cuts = [
+            number
+            for number, step in enumerate(path)
+            if step.label == NO_WORD and step.frames[1] - step.frames[0] >= long_pause
+        ]
+        pieces = (path[start:stop] for start, stop in pairwise([0, *cuts, len(path)]))
+        return [piece for piece in pieces if any(step.label != NO_WORD for step in piece)]
+
+    def _segment(self, segment_id: int, piece: list[Step], clock: Clock, voice: str) -> Segment:
+        task = self._task
+        steps = [step for step in piece if step.label != NO_WORD]
+        terms = terms_of(task, steps)
+        words = written_words(task, terms, spoken_words(task, steps, clock))
+        for word, step in zip(words, steps, strict=True):
+            self._rate(word, step)
+        text = written_text(task, terms)
+        return Segment(segment_id, text, words[0].start, words[-1].end, mean_confidence(words), voice, words=words)
+
+    def _rate(self, word: Word, step: Step) -> None:
+        """Give each phone its goodness, and the word their mean as its confidence."""
+        threshold = self._task.model.card.rejection_threshold
+        ratings = []
+        for phone, cost in zip(word.phones, step.costs, strict=True):
+            ratings.append(goodness(cost, phone.end - phone.start, threshold))
+            phone.goodness = round(ratings[-1], 3)
+        word.confidence = round(fmean(ratings), 3)
+
+    def _fits(self, path: list[Step], pieces: list[list[Step]]) -> bool:
+        limit = _MARGIN * self._task.model.card.rejection_threshold
+        if cost_per_phone(path) > limit:
+            return False
+        return all(cost_per_phone(piece) <= _SEGMENT_MARGIN * limit for piece in pieces)
+
+
+def _read_words(model: Model, text: str, text_type: TextType, options: Options) -> list[list[Entry]]:
+    """Return the ways to say each word."""
+    if text_type not in get_args(TextType):
+        raise InputError(f"text_type must be one of {', '.join(get_args(TextType))}, not {text_type!r}")
+    if text_type == "text":
+        return reader_for(model, options.words).words(text)
+    if text_type == "phones":
+        return [[Entry(Term(f"{phone} "), (phone,))] for phone in text.split() if phone != PAUSE]
+    return model.writing.read_aloud(text)

@@ -1,0 +1,94 @@
+"""A segment as the first pass leaves it: what stages take and return."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Self
+
+from hmnet.pipeline.clock import Clock
+from hmnet.pipeline.excerpts import AudioBuffer, Excerpt
+from hmnet.pipeline.first_pass import FirstPass
+from hmnet.pipeline.task import Task
+from hmnet.results import Phone, Segment, Word
+from hmnet.search.confidence import confidence, cost_per_phone, evidence
+from hmnet.search.lattice import NO_WORD, Lattice, Step
+from hmnet.text.terms import Term
+
+
+@dataclass(frozen=True)
+class FinishedSegment:
+    """A segment's result so far, with the evidence for it."""
+
+    result: Segment
+    terms: Sequence[Term]  # what was said; until the written form, `result.words` has one word for each
+    task: Task
+    lattice: Lattice
+    clock: Clock
+    audio: Excerpt | None = None  # from the first frame to the last, if a stage needs it
+
+    @property
+    def has_speech(self) -> bool:
+        return bool(self.result.words) or self.result.rejected
+
+    def with_result(self, **fields: object) -> Self:
+        return replace(self, result=replace(self.result, **fields))  # type: ignore[arg-type]
+
+    def with_audio(self, buffer: AudioBuffer | None) -> Self:
+        if buffer is None:
+            return self
+        return replace(self, audio=buffer.excerpt(self.clock(0), self.clock(self.lattice.frames)))
+
+
+def finish_segment(first_pass: FirstPass, clock: Clock, segment_id: int) -> FinishedSegment:
+    lattice = first_pass.decoder.finish()
+    voice = first_pass.task.model.card.voices[first_pass.decoder.voice_of(lattice)]
+    return from_lattice(first_pass.task, lattice, clock, segment_id, voice)
+
+
+def from_lattice(task: Task, lattice: Lattice, clock: Clock, segment_id: int, voice: str) -> FinishedSegment:
+    """Take the best path of a lattice as the result, in spoken form."""
+    path = lattice.best_path()
+    steps = [step for step in path if step.label != NO_WORD]
+    start = clock(steps[0].frames[0] if steps else 0)
+    end = clock(steps[-1].frames[-1] if steps else lattice.frames)
+    result = Segment(segment_id, "", start, end, 0.0, voice)
+    if task.language_model.closed and _is_outside_grammar(task, lattice, path):
+        result.rejected = True
+        return FinishedSegment(result, [], task, lattice, clock)
+
+    result.words = spoken_words(task, steps, clock)
+    for word, step, posterior in zip(result.words, steps, lattice.word_posteriors(steps), strict=True):
+        word.confidence = round(confidence(task.decoding.confidence, evidence(step, posterior)), 3)
+    terms = terms_of(task, steps)
+    result.text = task.writing.separator.join(word.text for word in result.words if not word.filler)
+    result.confidence = mean_confidence(result.words)
+    result.rule, result.tags = task.language_model.meaning([step.label for step in steps])
+    return FinishedSegment(result, terms, task, lattice, clock)
+
+
+def terms_of(task: Task, steps: Sequence[Step]) -> list[Term]:
+    return [task.language_model.entry(step.label).term for step in steps]
+
+
+def spoken_words(task: Task, steps: Sequence[Step], clock: Clock) -> list[Word]:
+    """Return a word with timed phones for each step of a path. The caller sets their confidence."""
+    entries = [task.language_model.entry(step.label) for step in steps]
+    symbols = iter(task.label_phones([phone for entry in entries for phone in entry.phones]))
+    words = []
+    for (term, _), step in zip(entries, steps, strict=True):
+        phones = [Phone(next(symbols), start, end) for start, end in pairwise(map(clock, step.frames))]
+        text = phones[0].text if task.options.unit == "phones" else term.text
+        words.append(Word(text, term.reading, phones[0].start, phones[-1].end, 0.0, phones, term.kind == "filler"))
+    return words
+
+
+def mean_confidence(words: Sequence[Word]) -> float:
+    return round(sum(word.confidence for word in words) / len(words), 3) if words else 0.0
+
+
+def _is_outside_grammar(task: Task, lattice: Lattice, path: Sequence[Step]) -> bool:
+    """Tell whether there was speech, and it was no sentence of the grammar."""
+    card = task.model.card
+    if all(step.label == NO_WORD for step in path):
+        return sum(lattice.pause_discounts) > card.noise_cost / 2
+    return not lattice.complete or cost_per_phone(path) > card.rejection_threshold

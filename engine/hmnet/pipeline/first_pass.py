@@ -1,0 +1,87 @@
+"""The one place where the scorer meets the search. Files, streams, spans and alignment all go through it."""
+
+from collections.abc import Iterator, Sequence
+
+from hmnet._util.arrays import Floats
+from hmnet._util.blas import one_thread
+from hmnet.audio.files import Recording
+from hmnet.lm.transcript import Transcript
+from hmnet.model.model import Model
+from hmnet.options import Options
+from hmnet.pipeline.blocks import Block, FeatureBlocks
+from hmnet.pipeline.task import Task
+from hmnet.search.decoder import Decoder
+from hmnet.search.lattice import Lattice
+
+_CHECKPOINT_SECONDS = 0.32  # if the scorer's blocks are long enough to hide a pause
+
+
+class FirstPass:
+    """Scores blocks of features and searches them, one segment after another."""
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.decoder = _decoder_for(task)
+        frame_rate = task.model.frame_rate
+        block_frames = task.scorer.block // task.scorer.stride
+        self.checkpoint_frames = block_frames if block_frames < frame_rate else round(_CHECKPOINT_SECONDS * frame_rate)
+        self.begin_run()
+
+    def begin_run(self, first_block: int = 0, left_context: Sequence[Block] = ()) -> None:
+        """Expect this block of a run next. `left_context` is the blocks before it, which only the scorer takes."""
+        scorer = self.task.scorer
+        self.first_frame = (first_block - len(left_context)) * scorer.block // scorer.stride  # of the open segment
+        self._score_stream = scorer.start(self.first_frame)
+        for block in left_context:
+            with one_thread:
+                self.first_frame += len(self._score_stream.score(block.features, [], last=False))
+
+    @property
+    def provisional_scores(self) -> Floats:
+        """Scores of the newest frames, which the search has yet to take."""
+        return self._score_stream.provisional_scores
+
+    def search(self, block: Block) -> Iterator[None]:
+        """Yield at each checkpoint: a fixed frame at which the caller may trace back, or end the segment."""
+        with one_thread:
+            scores = self._score_stream.score(block.features, self.decoder.voices, last=block.ends_run)
+        for start in range(0, len(scores), self.checkpoint_frames):
+            stop = start + self.checkpoint_frames
+            self.decoder.advance(scores[start:stop])
+            if stop < len(scores) or not block.ends_run:
+                yield
+
+    def begin_segment(self, task: Task) -> None:
+        """Start afresh at the present frame, perhaps with other options."""
+        self.first_frame += self.decoder.frame
+        if task is self.task:
+            self.decoder.restart()
+            return
+        if task.scorer.memory == 0:  # it may hold other voice sets, and has no context to lose
+            self._score_stream = task.scorer.start(self.first_frame)
+        self.task = task
+        self.decoder = _decoder_for(task)
+
+    def search_whole(self, blocks: Iterator[Block]) -> Iterator[None]:
+        """Take all the blocks as one segment. Yield now and then, so that a caller can stop."""
+        for block in blocks:
+            yield from self.search(block)
+
+
+def search_samples(task: Task, samples: Floats, sample_rate: int) -> Lattice:
+    """Search a short recording as one segment, as training does."""
+    first_pass = FirstPass(task)
+    blocks = FeatureBlocks(task, sample_rate).read(Recording(sample_rate, iter([samples])))
+    for _ in first_pass.search_whole(blocks):
+        pass
+    return first_pass.decoder.finish()
+
+
+def search_transcript(model: Model, transcript: Transcript, samples: Floats, sample_rate: int) -> Lattice:
+    options = Options(unit=next(iter(model.card.units)), voice=model.card.voices[0])
+    return search_samples(Task(model, options, transcript), samples, sample_rate)
+
+
+def _decoder_for(task: Task) -> Decoder:
+    settings = task.search_settings
+    return Decoder(task.model.graph(settings.lm_weight), task.language_model, settings, task.voices)

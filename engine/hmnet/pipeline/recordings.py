@@ -1,0 +1,56 @@
+"""Recognising a whole recording."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor
+from dataclasses import replace
+
+from hmnet.audio.files import Recording
+from hmnet.model.model import Model
+from hmnet.options import Options
+from hmnet.pipeline.blocks import FeatureBlocks
+from hmnet.pipeline.spans import SpanSearch
+from hmnet.pipeline.stages.chain import final_result, needs_audio, run_stages
+from hmnet.pipeline.task import Task
+from hmnet.results import Done, Event, Final, Result
+
+
+def recognize_recording(model: Model, recording: Recording, options: Options, jobs: int | None = None) -> Result:
+    slices = recording_events(model, recording, options, jobs)
+    return gather_result(model, options, (event for events in slices for event in events))
+
+
+def recording_events(
+    model: Model, recording: Recording, options: Options, jobs: int | None = None, pool: Executor | None = None
+) -> Iterator[list[Event]]:
+    """Yield the finals in order, and often an empty list, so that a caller can stop. `Done` comes last."""
+    task = Task(model, options)
+    source = FeatureBlocks(task, recording.sample_rate, keep_audio=needs_audio(model))
+    segment_id = 0
+    for segments in SpanSearch(task, source, jobs, pool).segments(source.read(recording)):
+        finals: list[Event] = []
+        for segment in segments:
+            staged = run_stages(segment.with_audio(source.audio))
+            if staged.has_speech:
+                finals.append(Final(final_result(staged.with_result(id=segment_id))))
+                segment_id += 1
+        yield finals
+    yield [Done(source.duration)]
+
+
+def gather_result(model: Model, options: Options, events: Iterable[Event]) -> Result:
+    segments = []
+    done = Done(0)
+    for event in events:
+        if isinstance(event, Final):
+            segments.append(event.segment)
+        elif isinstance(event, Done):
+            done = event
+    texts = [segment.text for segment in segments]
+    return replace(result_without_segments(model, options, texts, done), segments=segments)
+
+
+def result_without_segments(model: Model, options: Options, texts: list[str], done: Done) -> Result:
+    """For a caller that keeps the segments elsewhere, and gives only their texts."""
+    separator = model.writing.separator if options.unit == "words" else " "
+    text = separator.join(filter(None, texts))
+    return Result(text, done.duration, model.card.name, model.card.version, segments=[])

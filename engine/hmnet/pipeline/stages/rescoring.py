@@ -1,0 +1,14 @@
+"""The stage that searches a segment's lattice again, under the model's second language weight."""
+
+from dataclasses import replace
+
+from hmnet.pipeline.finished import FinishedSegment, from_lattice
+from hmnet.search.rescoring import rescore
+
+
+def rescore_lattice(segment: FinishedSegment) -> FinishedSegment:
+    lattice = rescore(segment.lattice, segment.task.search_settings)
+    if lattice is segment.lattice:
+        return segment
+    rescored = from_lattice(segment.task, lattice, segment.clock, segment.result.id, segment.result.voice)
+    return replace(rescored, audio=segment.audio)

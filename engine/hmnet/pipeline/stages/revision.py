@@ -1,0 +1,38 @@
+"""The stage of `revise_with`: a slower and better model recognises a finished segment again."""
+
+from hmnet.audio.files import Recording
+from hmnet.model.model import Model
+from hmnet.options import Options
+from hmnet.pipeline.blocks import FeatureBlocks
+from hmnet.pipeline.finished import FinishedSegment, finish_segment
+from hmnet.pipeline.first_pass import FirstPass
+from hmnet.pipeline.stages.chain import final_result, needs_audio, run_stages
+from hmnet.pipeline.task import Task
+from hmnet.results import Revision
+
+_MARGIN = 0.4  # seconds around the first model's words, in which it may have missed some
+
+
+def revise(model: Model, segment: FinishedSegment) -> FinishedSegment:
+    """If the model finds no speech, the result keeps its times and has empty text."""
+    assert segment.audio is not None
+    excerpt = segment.audio.between(segment.result.start - _MARGIN, segment.result.end + _MARGIN)
+    task = Task(model, reviser_options(segment.task.options))
+    blocks = FeatureBlocks(task, excerpt.sample_rate, keep_audio=needs_audio(model), first_sample=excerpt.first_sample)
+    first_pass = FirstPass(task)
+    for _ in first_pass.search_whole(blocks.read(Recording(excerpt.sample_rate, iter([excerpt.samples])))):
+        pass
+    revised = finish_segment(first_pass, blocks.clock(), segment.result.id)
+    revised = run_stages(revised.with_audio(blocks.audio))
+    if revised.has_speech:
+        return revised
+    return revised.with_result(start=segment.result.start, end=segment.result.end)
+
+
+def revision_of(model: Model, segment: FinishedSegment) -> Revision:
+    return Revision(final_result(revise(model, segment)))
+
+
+def reviser_options(options: Options) -> Options:
+    """The voice, the profile and the effort were chosen for the first model."""
+    return options.changed(voice="auto", profile=None, effort="normal")

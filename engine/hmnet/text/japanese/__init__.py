@@ -1,0 +1,1 @@
+"""Japanese: its readings, numerals and punctuation."""

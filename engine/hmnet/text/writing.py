@@ -1,0 +1,89 @@
+"""The conventions of a language that puts spaces between its words."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hmnet.errors import InputError
+from hmnet.results import Phone
+from hmnet.text.terms import Entry, Phones, Term
+
+_WORD = re.compile(r"[^\s.,;:!?\"“”()\[\]]+")
+
+
+class Group(NamedTuple):
+    """Consecutive terms that are written as one word."""
+
+    text: str
+    terms: slice
+    filler: bool = False
+
+
+class Writing:
+    separator = " "
+    fillers: tuple[str, ...] = ()  # which speakers say and written text lacks
+
+    def read(self, text: str, *, quickly: bool = False) -> list[Entry]:
+        """Split text into terms. Phones are empty where the writing alone does not give them.
+
+        `quickly` does without the readings that depend on a sentence's context.
+        """
+        return [Entry(Term(word), ()) for word in _WORD.findall(text)]
+
+    def other_readings(self, term: Term) -> list[Entry]:
+        """Return ways to read a term's text that its context did not suggest."""
+        return []
+
+    def pronounce(self, reading: str) -> list[Phones]:
+        """Return the ways to say a reading that a user has given; here, phones with spaces between them."""
+        return [tuple(reading.split())]
+
+    def read_aloud(self, text: str) -> list[list[Entry]]:
+        """Return the pronunciations of each word of a text that is written as it sounds."""
+        raise InputError("this model's language has no kana")
+
+    def own_phones(self, labels: Sequence[str]) -> list[Phones]:
+        """Return the phones that each label of another toolkit stands for."""
+        return [(label,) for label in labels]
+
+    def tidy_reading(self, reading: str) -> str:
+        return reading
+
+    def is_reading(self, text: str) -> bool:
+        """Tell whether text is plainly a reading rather than ordinary writing."""
+        return False
+
+    def spell(self, term: Term) -> list[Entry]:
+        """Return a term as the letters that stand for unknown words, if the language has such letters."""
+        return []
+
+    def is_spelled_out(self, term: Term) -> bool:
+        """Tell whether a term is written in the letters of `spell`, as foreign names are."""
+        return False
+
+    def group(self, terms: Sequence[Term]) -> list[Group]:
+        """Turn recognised terms into written words."""
+        return [Group(term.text, slice(n, n + 1), term.kind == "filler") for n, term in enumerate(terms)]
+
+    def settled(self, terms: Sequence[Term]) -> int:
+        """Return how many of the terms will be written as they are now, whatever follows."""
+        return len(terms)
+
+    def full_stop(self, text: str) -> str:
+        """Return the mark that ends this text, if its wording shows one."""
+        return ""
+
+    def ipa(self, phones: Sequence[str]) -> list[str]:
+        """Return an IPA symbol for each phone of a word."""
+        raise InputError("this model's language has no IPA labels")
+
+    def syllables(self, phones: Sequence[Phone]) -> list[Phone]:
+        """Join the timed phones of a word into the language's units of rhythm, if it has any."""
+        return []
+
+    def text_of(self, terms: Sequence[Term]) -> str:
+        return self.separator.join(group.text for group in self.group(terms) if not group.filler)
+
+    def scoring_units(self, text: str) -> list[str]:
+        return _WORD.findall(unicodedata.normalize("NFKC", text).lower())
