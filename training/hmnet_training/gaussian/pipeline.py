@@ -16,15 +16,14 @@ from hmnet_training.gaussian.codebooks import start_mixtures
 from hmnet_training.gaussian.estimation import baum_welch, fit_voice_sets, flat_model, reestimate
 from hmnet_training.gaussian.features import Shard, delta_transform, prepare_features, stored_features
 from hmnet_training.gaussian.first_labels import first_labels, retimed
-from hmnet_training.gaussian.half_syllables import half_syllable_hmnet
 from hmnet_training.gaussian.model import GaussianModel
 from hmnet_training.gaussian.normalising import fit_normalised
 from hmnet_training.gaussian.settings import GaussianSettings, Topology
-from hmnet_training.gaussian.splitting import LADDER, split_mixtures
 from hmnet_training.gaussian.sss import grow_hmnet, initial_hmnet
 from hmnet_training.gaussian.transforms import estimate_transform
 from hmnet_training.jobs import Workspace, log
 from hmnet_training.publishing import Published
+from hmnet_training.registry import FIXED_TOPOLOGIES, MIXTURE_GROWTH
 
 _FIRST_SHARDS = 4  # enough for context-independent models
 _FIRST_MIXTURES = (1, 1, 1, 2, 2, 4, 4, 8)  # in each of their passes
@@ -151,7 +150,7 @@ def build_topology(
     if topology.method == "phones":
         hmnet = initial_hmnet(phones, topology.model_copy(update={"start": "phones"}))
     elif topology.method == "half-syllables":
-        hmnet = half_syllable_hmnet(shards, phones, topology)
+        hmnet = FIXED_TOPOLOGIES.find(topology.method)(shards, phones, topology)
     else:
         return grow_hmnet(shards, transform, phones, topology)
     return baum_welch(shards, flat_model(transform, hmnet), 3, 0)
@@ -163,11 +162,8 @@ def _add_mixtures(
     if settings.growth == "vq":
         sizes = (settings.mixtures, settings.mixture_exponent, settings.pause_mixtures)
         model = work.step(start_mixtures, shards, model, *sizes, settings.smoothing)
-    elif settings.mixtures > 1:
-        for size in [*(size for size in LADDER if size < settings.mixtures), settings.mixtures]:
-            model = work.step(
-                split_mixtures, shards, model, float(size), settings.growth == "variance", settings.smoothing
-            )
+    else:
+        model = MIXTURE_GROWTH.find(settings.growth)(work, shards, model, settings)
     return work.step(baum_welch, shards, model, settings.baum_welch_passes, settings.smoothing)
 
 

@@ -16,12 +16,13 @@ from hmnet.acoustic.gmm.occupancy import add_rows, label_states, occupancy
 from hmnet.acoustic.topology import MAX_PATH, HMnet
 from hmnet.lm.word_ends import plain
 from hmnet_training.gaussian import estimation
-from hmnet_training.gaussian.criteria import Contexts, Criterion, DecisionTree, OriginalSss
+from hmnet_training.gaussian.criteria import Contexts, Criterion
 from hmnet_training.gaussian.features import Shard
 from hmnet_training.gaussian.model import GaussianModel
 from hmnet_training.gaussian.settings import Topology
 from hmnet_training.gaussian.splits import TALLY_TAIL, temporal_gain, temporal_pass
 from hmnet_training.jobs import dealt, each, log, total
+from hmnet_training.registry import SPLIT_CRITERIA
 
 _GROWTH = 4 / 3
 _TEMPORAL = 3  # beside the three contextual factors
@@ -66,8 +67,7 @@ def grow_hmnet(shards: Sequence[Shard], transform: Floats, phones: Sequence[str]
 
 def _grown(shards: Sequence[Shard], model: GaussianModel, seen: Ints, topology: Topology) -> GaussianModel:
     survey = total(each(_survey, dealt(shards, _SHARDS_PER_JOB, least=2), model, seen, topology.max_path))
-    criterion = OriginalSss(shards, model) if topology.method == "sss" else None
-    net = _GrowingNet(model.hmnet, seen, survey, topology, criterion)
+    net = _GrowingNet(model, seen, survey, topology, shards)
     growth = topology.states if topology.method == "tree" else _GROWTH
     net.split(min(topology.states, math.ceil(growth * model.hmnet.state_count)))
     log.info("%d states; %d phones too short for their paths", len(net.tallies), survey.too_short)
@@ -122,8 +122,9 @@ def _visits(places: Ints, labels: Records, states: Ints, wanted: Flags) -> tuple
 
 class _GrowingNet:
     def __init__(
-        self, hmnet: HMnet, seen: Ints, survey: _Survey, topology: Topology, criterion: Criterion | None
+        self, model: GaussianModel, seen: Ints, survey: _Survey, topology: Topology, shards: Sequence[Shard]
     ) -> None:
+        hmnet = model.hmnet
         self._topology, self._survey, self._phones = topology, survey, len(hmnet.triphones)
         self._table, places = hmnet.paths[hmnet.triphones], topology.max_path
         self._contexts = np.repeat(np.unravel_index(seen, hmnet.triphones.shape), places, axis=1)  # of each tally
@@ -139,7 +140,9 @@ class _GrowingNet:
         self._least_gain = topology.mdl * len(variance) * math.log(overall[-1])
         centres = estimation.mean_and_variance(self._pool(np.arange(len(owners)), 1)[:, :-3])[0] / np.sqrt(variance)
         self._distances = ((centres[:, None] - centres) ** 2).sum(axis=2)
-        self._criterion = criterion or (DecisionTree(self._distances) if topology.method == "tree" else Criterion())
+        self._criterion = Criterion()
+        if topology.method != "ml-sss":
+            self._criterion = SPLIT_CRITERIA.find(topology.method)(shards, model, self._distances)
 
         self._queue: list[tuple[float, int, int, list[bool]]] = []
         for state in range(topology.pause_states, hmnet.state_count):

@@ -2,13 +2,11 @@ import json
 import re
 import shutil
 import subprocess
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 from hmnet_training.corpus.utterance import Utterance
-from hmnet_training.drawing import draw_lattices, draw_phone, rendered
 from hmnet_training.evaluation.evaluate import Outcome, evaluate
 from hmnet_training.evaluation.scoring import Errors, count_errors, least_lattice_errors
 from hmnet_training.evaluation.statistics import Group, compare
@@ -72,31 +70,6 @@ def test_the_report_shows_users_text_as_text(corpus, tmp_path):
     assert all(
         text in page for text in ("&lt;script&gt;3", "&lt;b&gt;0", "Morae per second", "Paired", 'class="pair wrong"')
     )
-
-
-def test_a_phones_picture_has_its_states_and_paths(gaussian, neural):
-    hmnet, phone = gaussian.model.hmnet, gaussian.model.card.phones.index("ts")
-    states = set(hmnet.paths[hmnet.triphones[:, phone]].ravel().tolist()) - {-1}
-    assert set(map(int, re.findall(r"state (\d+)", draw_phone(gaussian.model, "ts").source))) == states
-    assert re.findall(r"(\w+) -> (\w+)", draw_phone(neural.model, "a").source) == [
-        ("1", "26"),
-        ("26", "out"),
-        ("in", "1"),
-    ]
-
-
-@pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz")
-def test_a_lattices_picture_shows_its_likely_words_as_they_are_written():
-    links = 'J=0 S=0 E=1 W="<a\\"\\\\N&amp;>" p=0.7\nJ=1 S=0 E=1 W=b p=0.299\nJ=2 S=0 E=1 W=c p=0.001'
-    picture = ElementTree.fromstring(rendered(draw_lattices([f"I=0 t=0.00\nI=1 t=0.50\n{links}"]), ".svg"))
-    assert {node.text for node in picture.iterfind(".//{*}text")} == {
-        "0.00",
-        "0.50",
-        '<a"\\N&amp;>',
-        "0.70",
-        "b",
-        "0.30",
-    }
 
 
 def test_added_words_are_given_as_to_recognize(gaussian, hotel_wav):

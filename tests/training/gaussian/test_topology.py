@@ -5,12 +5,12 @@ import pytest
 
 from hmnet.acoustic.gmm.gaussian import expand
 from hmnet.acoustic.gmm.occupancy import LABEL
+from hmnet_training.classic.half_syllables import half_syllable_hmnet
+from hmnet_training.classic.splitting import split_mixtures
 from hmnet_training.gaussian.features import REACH, Shard
-from hmnet_training.gaussian.half_syllables import half_syllable_hmnet
 from hmnet_training.gaussian.pipeline import build_topology
 from hmnet_training.gaussian.settings import Topology
 from hmnet_training.gaussian.splits import contextual_split, likelihood
-from hmnet_training.gaussian.splitting import split_mixtures
 from hmnet_training.gaussian.sss import grow_hmnet
 from hmnet_training.gaussian.transforms import mllt
 

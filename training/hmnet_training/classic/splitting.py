@@ -11,12 +11,27 @@ from hmnet.acoustic.gmm.gaussian import Mixtures
 from hmnet_training.gaussian.estimation import baum_welch, gather
 from hmnet_training.gaussian.features import Shard
 from hmnet_training.gaussian.model import GaussianModel
+from hmnet_training.gaussian.settings import GaussianSettings
+from hmnet_training.jobs import Workspace
 
 LADDER = (2, 4, 6, 8, 12, 16, 24, 32, 48, 64)  # Gaussians per state at each stage
 _PASSES = 3
 _NUDGE = 0.2  # deviations
 _LEAST_FRAMES = 20  # for each Gaussian of a state
 _NARROWING = 0.1  # of the mean log variance, that doubling a mixture is expected to bring
+
+
+def grow_by_splitting(
+    work: Workspace, shards: list[Shard], model: GaussianModel, settings: GaussianSettings
+) -> GaussianModel:
+    """Go up stage by stage to the recipe's number of Gaussians."""
+    if settings.mixtures <= 1:
+        return model
+    by_variance = settings.growth == "variance"
+    smaller_sizes = [size for size in LADDER if size < settings.mixtures]
+    for size in [*smaller_sizes, settings.mixtures]:
+        model = work.step(split_mixtures, shards, model, float(size), by_variance, settings.smoothing)
+    return model
 
 
 def split_mixtures(
