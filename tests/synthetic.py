@@ -1,6 +1,7 @@
 """Synthesised speech for the tests. Open JTalk's voice is none of the speakers that the models were trained on."""
 
 import io
+import re
 from functools import cache
 
 import numpy as np
@@ -33,4 +34,4 @@ def encode(samples, rate=RATE, format="WAV", subtype=None):
 
 
 def plain(text):
-    return text.replace("。", "").replace("？", "").replace(" ", "")
+    return re.sub("[、。？ ]", "", text)

@@ -5,15 +5,12 @@ from contextlib import suppress
 from typing import Any, Self
 
 import httpx
-from numpy.typing import ArrayLike
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed
 
-from hmnet.audio.pcm import Encoding
-from hmnet.errors import HmnetError
-from hmnet.model.summary import Summary
-from hmnet.results import Done, Event, Result
-from hmnet_client import wire
+from hmnet_client import replies, requests
+from hmnet_client.audio import Audio, Samples, frames_of
+from hmnet_client.shared import errors, results, summary
 
 
 class AsyncClient:
@@ -22,22 +19,22 @@ class AsyncClient:
     def __init__(
         self, url: str = "http://127.0.0.1:8000", *, api_key: str | None = None, model: str | None = None
     ) -> None:
-        self._endpoint = wire.Endpoint(url, api_key, model)
-        self._http = httpx.AsyncClient(headers=self._endpoint.headers, timeout=wire.TIMEOUT)
+        self._endpoint = requests.Endpoint(url, api_key, model)
+        self._http = httpx.AsyncClient(headers=self._endpoint.headers, timeout=requests.TIMEOUT)
 
-    async def recognize(self, audio: wire.Audio, **options: Any) -> Result:
+    async def recognize(self, audio: Audio, **options: Any) -> results.Result:
         with self._endpoint.upload("/v1/recognize", audio, options) as request:
-            return wire.RESULT.validate_json(wire.body_of(await self._http.post(**request)))
+            return replies.result_of(await self._http.post(**request))
 
-    async def align(self, audio: wire.Audio, text: str, **options: Any) -> Result:
+    async def align(self, audio: Audio, text: str, **options: Any) -> results.Result:
         with self._endpoint.upload("/v1/align", audio, options, text) as request:
-            return wire.RESULT.validate_json(wire.body_of(await self._http.post(**request)))
+            return replies.result_of(await self._http.post(**request))
 
-    async def models(self) -> list[Summary]:
+    async def models(self) -> list[summary.Summary]:
         with self._endpoint.reaching():
-            return wire.models_of(await self._http.get(f"{self._endpoint.url}/v1/models"))
+            return replies.models_of(await self._http.get(f"{self._endpoint.url}/v1/models"))
 
-    def stream(self, sample_rate: int = 16000, *, encoding: Encoding = "pcm16", **options: Any) -> "AsyncStream":
+    def stream(self, sample_rate: int = 16000, *, encoding: str = "pcm16", **options: Any) -> "AsyncStream":
         """Open the result with `async with` or `await`."""
         return AsyncStream(self._endpoint, self._endpoint.start_message(sample_rate, encoding, options), encoding)
 
@@ -55,20 +52,22 @@ class AsyncStream:
     """One task can feed it while another reads `async for event in stream`, which ends after `Done`."""
 
     _socket: ClientConnection
-    ready: Event
+    ready: results.Event
 
-    def __init__(self, endpoint: wire.Endpoint, start: str, encoding: Encoding) -> None:
-        self._endpoint, self._start, self._encoding = endpoint, start, encoding
+    def __init__(self, endpoint: requests.Endpoint, start: str, encoding: str) -> None:
+        self._endpoint = endpoint
+        self._start = start
+        self._encoding = encoding
 
     async def __aenter__(self) -> Self:
         with self._endpoint.reaching():
             self._socket = await connect(
-                self._endpoint.socket_url, additional_headers=self._endpoint.headers, **wire.SOCKET_OPTIONS
+                self._endpoint.socket_url, additional_headers=self._endpoint.headers, **requests.SOCKET_OPTIONS
             )
             try:
                 await self._send(self._start)
-                self.ready = wire.event_of(await self._socket.recv())
-            except HmnetError:
+                self.ready = replies.event_of(await self._socket.recv())
+            except errors.HmnetError:
                 await self._socket.close()
                 raise
         return self
@@ -79,25 +78,25 @@ class AsyncStream:
     async def __aexit__(self, *_: object) -> None:
         await self._socket.close()
 
-    async def __aiter__(self) -> AsyncIterator[Event]:
+    async def __aiter__(self) -> AsyncIterator[results.Event]:
         event = self.ready
-        while not isinstance(event, Done):
+        while not isinstance(event, results.Done):
             with self._endpoint.reaching():
-                event = wire.event_of(await self._socket.recv())
+                event = replies.event_of(await self._socket.recv())
             yield event
 
-    async def feed(self, audio: ArrayLike | bytes) -> None:
-        for frame in wire.frames(audio, self._encoding):
+    async def feed(self, audio: Samples) -> None:
+        for frame in frames_of(audio, self._encoding):
             await self._send(frame)
 
     async def flush(self) -> None:
-        await self._send(wire.message("flush"))
+        await self._send(requests.message("flush"))
 
     async def configure(self, **options: Any) -> None:
-        await self._send(wire.message("configure", options))
+        await self._send(requests.message("configure", options))
 
     async def finish(self) -> None:
-        await self._send(wire.message("end"))
+        await self._send(requests.message("end"))
 
     async def _send(self, message: str | bytes) -> None:
         with suppress(ConnectionClosed):  # the reader gets the server's reason

@@ -8,7 +8,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from hmnet.errors import BusyError, HmnetError, InputError, LimitError, ModelError, UnknownModelError
-from hmnet.results import Alternative, Done, Event, Final, Partial, Phone, Ready, Result, Revision, Segment, Word
+from hmnet.results import (
+    Alternative,
+    Done,
+    Event,
+    Final,
+    Partial,
+    Phone,
+    Ready,
+    Result,
+    Revision,
+    Segment,
+    Skipped,
+    Word,
+)
 
 if TYPE_CHECKING:
     from hmnet.pipeline.stream import Stream
@@ -31,6 +44,7 @@ __all__ = [
     "Result",
     "Revision",
     "Segment",
+    "Skipped",
     "Stream",
     "UnknownModelError",
     "Word",

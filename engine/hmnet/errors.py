@@ -29,5 +29,8 @@ def explain(error: Exception) -> str:
     """Put a pydantic validation error, or any other, on one line."""
     if not hasattr(error, "errors"):
         return str(error)
-    problems = ((".".join(map(str, problem["loc"])), problem["msg"]) for problem in error.errors())
-    return "; ".join(f"{place}: {message}" if place else message for place, message in problems)
+    problems = []
+    for problem in error.errors():
+        place = ".".join(map(str, problem["loc"]))
+        problems.append(f"{place}: {problem['msg']}" if place else problem["msg"])
+    return "; ".join(problems)

@@ -1,12 +1,14 @@
 """The settings of one request. Python, the command line, REST and the stream all check them here."""
 
+import os
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from hmnet._util.textfile import read_text
-from hmnet.errors import InputError, explain
+# Relative, because the client's wheel holds a copy of this module.
+from ._util.textfile import read_text
+from .errors import InputError, explain
 
 Unit = Literal["words", "phones"]
 Voice = Literal["auto", "male", "female", "pooled"]
@@ -27,6 +29,10 @@ class Settings(BaseModel):
     n_best: int = Field(1, ge=1, le=100, description="How many texts to give for each segment, the best included.")
     phone_labels: PhoneLabels = Field("atr", description="Write phones in the model's symbols, or in IPA.")
     lattice: bool = Field(False, description="Add each segment's lattice, in HTK's SLF.")
+    punctuation: bool = Field(True, description="Write commas, and the marks that end sentences.")
+    line_length: int | None = Field(
+        None, ge=4, le=200, description="The longest line of a subtitle, in characters; otherwise the language's own."
+    )
     endpoint_silence: float = Field(0.9, ge=0.1, le=60, description="Seconds of pause that end a segment.")
     max_segment: float = Field(30, ge=1, le=120, description="The longest segment, in seconds.")
 
@@ -60,5 +66,19 @@ class Options(Settings):
         except ValidationError as error:
             raise InputError(explain(error)) from None
 
+    @classmethod
+    def of_keywords(cls, **values: Any) -> Self:
+        """As `of`, for Python callers. Never for a server's requests, which must not learn what files exist."""
+        refuse_file_names(values)
+        return cls.of(**values)
+
     def changed(self, **values: Any) -> Self:
         return self.of(**dict(self) | values)
+
+
+def refuse_file_names(values: dict[str, Any]) -> None:
+    """A string is the text itself, so a file's name would be taken as one word or phrase."""
+    for name in ("words", "grammar"):
+        value = values.get(name)
+        if isinstance(value, str) and os.path.isfile(value):
+            raise InputError(f"{name}={value!r} names a file; pass Path({value!r}) to read it, or a list for a phrase")

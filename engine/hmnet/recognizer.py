@@ -49,7 +49,7 @@ class Recognizer:
 
         A long recording uses `jobs` cores, or all of them.
         """
-        checked = Options.of(**options)
+        checked = Options.of_keywords(**options)
         if jobs is not None and jobs < 1:
             raise InputError("jobs must be at least 1")
         with open_any(audio, sample_rate, channel) as recording:
@@ -67,7 +67,7 @@ class Recognizer:
     ) -> Result:
         """Find when each word and phone of a known text is said."""
         with open_any(audio, sample_rate, channel) as recording:
-            return Aligner(self.model, text, text_type, Options.of(**options)).align(recording)
+            return Aligner(self.model, text, text_type, Options.of_keywords(**options)).align(recording)
 
     def adapt(
         self, speech: Iterable[tuple[Audio, str | None]], *, sample_rate: int | None = None, method: Method = "all"
@@ -87,7 +87,7 @@ class Recognizer:
         **options: Any,
     ) -> Stream:
         """With `revise_with`, another model hears each finished segment again before `feed` returns."""
-        checked = Options.of(**options)
+        checked = Options.of_keywords(**options)
         if revise_with is None:
             return Stream(self.model, checked, sample_rate, encoding)
         reviser = load(revise_with) if isinstance(revise_with, str) else revise_with

@@ -6,6 +6,8 @@ from typing import Literal
 
 @dataclass(slots=True)
 class Phone:
+    """One sound of a word."""
+
     text: str
     start: float
     end: float
@@ -14,6 +16,8 @@ class Phone:
 
 @dataclass(slots=True)
 class Word:
+    """A word as it is written, with how it was said."""
+
     text: str
     reading: str
     start: float
@@ -21,10 +25,14 @@ class Word:
     confidence: float
     phones: list[Phone] = field(default_factory=list)
     filler: bool = False  # a hesitation, left out of the text
+    punctuation: str = ""  # the mark that follows the word in the segment's text
+    speaker: str | None = None
 
 
 @dataclass(slots=True)
 class Alternative:
+    """Another text that a segment may have had."""
+
     text: str
     confidence: float
 
@@ -45,16 +53,29 @@ class Segment:
     rule: str | None = None  # the grammar's public rule that matched
     tags: list[str] | None = None
     lattice: str | None = None  # HTK SLF, on request
+    speaker: str | None = None  # "1", "2", …, on request
+
+
+@dataclass(slots=True)
+class Skipped:
+    """A stretch of a file that could not be decoded, and counted as silence."""
+
+    start: float
+    end: float
+    reason: str
 
 
 @dataclass(slots=True)
 class Result:
+    """All that was recognised in one recording."""
+
     text: str
     duration: float
     model: str
     model_version: str
     segments: list[Segment]
     mismatch: bool | None = None  # alignment only: the text does not fit the audio
+    skipped: list[Skipped] | None = None
 
     @property
     def words(self) -> list[Word]:
@@ -63,6 +84,8 @@ class Result:
 
 @dataclass(slots=True)
 class Ready:
+    """A server has admitted the stream."""
+
     model: str
     model_version: str
     type: Literal["ready"] = "ready"
@@ -82,13 +105,15 @@ class Partial:
 
 @dataclass(slots=True)
 class Final:
+    """A finished segment."""
+
     segment: Segment
     type: Literal["final"] = "final"
 
 
 @dataclass(slots=True)
 class Revision:
-    """A finished segment, heard again by another model."""
+    """A finished segment, recognised again by another model."""
 
     segment: Segment
     type: Literal["revision"] = "revision"
@@ -96,8 +121,11 @@ class Revision:
 
 @dataclass(slots=True)
 class Done:
+    """The input has ended."""
+
     duration: float
     type: Literal["done"] = "done"
+    skipped: list[Skipped] | None = None  # files only
 
 
 Event = Ready | Partial | Final | Revision | Done

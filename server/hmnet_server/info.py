@@ -9,7 +9,8 @@ from pydantic import BaseModel
 
 from hmnet.errors import BusyError
 from hmnet.model.store import CARD_FILE
-from hmnet.model.summary import Summary, summarize
+from hmnet.model.summary import summarize
+from hmnet.summary import Summary
 from hmnet_server.errors import DOCUMENTED
 from hmnet_server.service import TheService
 

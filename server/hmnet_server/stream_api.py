@@ -109,7 +109,7 @@ class Session:
             await self.send(await live.call(live.stream.flush if kind == "flush" else live.stream.finish))
         elif kind == "configure" and message:
             changes = _options(self._socket, _settings_of(message))
-            await self.send(await live.call(partial(live.stream.configure, **changes), slow=True))
+            await self.send(await live.call(partial(live.stream.change_options, changes), slow=True))
         elif message is not None:
             raise InputError("a message's type must be flush, configure or end; start comes only first")
         between_segments = message is None or self._segments > segments or not live.stream.in_speech

@@ -45,6 +45,17 @@ def test_errors_keep_their_types(server):
         Client(f"127.0.0.1:{free_port()}").models()
 
 
+def test_a_files_name_is_not_taken_for_a_grammar(server, gaussian, hotel_wav, tmp_path):
+    grammar = tmp_path / "order.txt"
+    grammar.write_text(HOTEL, "utf-8")
+    for engine in (gaussian, Client(server.url)):
+        with pytest.raises(InputError, match="pass Path"):
+            engine.recognize(hotel_wav, grammar=str(grammar))
+        with pytest.raises(InputError, match="pass Path"):
+            engine.stream(words=str(grammar))
+        assert engine.recognize(hotel_wav, grammar=grammar).text == HOTEL
+
+
 def test_the_client_does_not_load_numba():
     code = "import sys, hmnet_client; print('numba' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

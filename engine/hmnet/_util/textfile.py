@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable
 from pathlib import Path
 
-from hmnet.errors import InputError
+from ..errors import InputError  # relative, because the client's wheel holds a copy of this module
 
 _DECOMPRESSORS: dict[str, Callable[[bytes], bytes]] = {".gz": gzip.decompress, ".xz": lzma.decompress}
 

@@ -1,28 +1,13 @@
-"""What a list of models shows of each."""
+"""Summarising a model's folder for a list of models."""
 
 from pathlib import Path
 
-from pydantic import BaseModel
-
 from hmnet.errors import ModelError
-
-
-class Summary(BaseModel):
-    name: str
-    default: bool
-    version: str = ""
-    description: str = ""
-    language: str = ""
-    units: list[str] = []
-    voices: list[str] = []
-    download: str | None = None  # the Hugging Face repository that it needs
-    accuracy: dict[str, float] = {}
-    error: str | None = None
+from hmnet.model.loading import read_card
+from hmnet.summary import Summary
 
 
 def summarize(folder: Path, default_model: str) -> Summary:
-    from hmnet.model.loading import read_card  # the client has summaries too, but no numba
-
     summary = Summary(name=folder.name, default=folder.name == default_model)
     try:
         card = read_card(folder)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from hmnet.audio.pcm import Encoding, PcmDecoder, as_samples
 from hmnet.errors import InputError
 from hmnet.model.model import Model
-from hmnet.options import Options
+from hmnet.options import Options, refuse_file_names
 from hmnet.pipeline.blocks import Block, FeatureBlocks
 from hmnet.pipeline.finished import FinishedSegment
 from hmnet.pipeline.segmenter import Segmenter
@@ -79,6 +79,11 @@ class Stream:
 
     def configure(self, **options: Any) -> None:
         """Change options from the next segment on, or at once if nobody has spoken in this one."""
+        refuse_file_names(options)
+        self.change_options(options)
+
+    def change_options(self, options: dict[str, Any]) -> None:
+        """As `configure`, for a server, which must not tell its clients what files exist."""
         task = self._segmenter.next_task
         changed = task.options.changed(**options)
         if changed.profile != task.options.profile or changed.effort != task.options.effort:

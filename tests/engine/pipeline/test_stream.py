@@ -74,7 +74,9 @@ def test_guesses_bring_words_and_the_end_of_speech_sooner_and_change_no_word(neu
         return word, *next((n, event.segment.text) for n, event in timed if isinstance(event, Final))
 
     word, end, text = listen()
-    monkeypatch.setattr(NetworkStream, "provisional_scores", property(lambda _: NO_SCORES, lambda *_: None), raising=False)
+    monkeypatch.setattr(
+        NetworkStream, "provisional_scores", property(lambda _: NO_SCORES, lambda *_: None), raising=False
+    )
     later_word, later_end, same_text = listen()
     assert (word < later_word, end < later_end, text) == (True, True, same_text)
 
