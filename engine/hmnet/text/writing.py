@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from hmnet.errors import InputError
@@ -21,8 +21,15 @@ class Group(NamedTuple):
 
 
 class Writing:
-    separator = " "
+    """How a language is read and written. A language's package overrides what differs."""
+
+    separator = " "  # between words
     fillers: tuple[str, ...] = ()  # which speakers say and written text lacks
+    commas = ",;:"
+    sentence_ends = ".?!"
+    enclosing_marks = '()[]"“”…'
+    line_length = 42  # characters in a line of a subtitle
+    syllable_name = "syllable"
 
     def read(self, text: str, *, quickly: bool = False) -> list[Entry]:
         """Split text into terms. Phones are empty where the writing alone does not give them.
@@ -43,9 +50,9 @@ class Writing:
         """Return the pronunciations of each word of a text that is written as it sounds."""
         raise InputError("this model's language has no kana")
 
-    def own_phones(self, labels: Sequence[str]) -> list[Phones]:
+    def own_phones(self, names: Sequence[str]) -> list[Phones]:
         """Return the phones that each label of another toolkit stands for."""
-        return [(label,) for label in labels]
+        return [(name,) for name in names]
 
     def tidy_reading(self, reading: str) -> str:
         return reading
@@ -73,6 +80,21 @@ class Writing:
     def full_stop(self, text: str) -> str:
         """Return the mark that ends this text, if its wording shows one."""
         return ""
+
+    def gap(self, before: str, after: str) -> str:
+        """Return what goes between the texts of two segments."""
+        return self.separator if before and after else ""
+
+    def join(self, texts: Iterable[str]) -> str:
+        """Make one text of segments' texts, such that no two words become a third."""
+        pieces = [""]
+        for text in filter(None, texts):
+            pieces.append(self.gap(pieces[-1], text) + text)
+        return "".join(pieces)
+
+    def may_start_line(self, word: str) -> bool:
+        """Tell whether a line of text reads well when it starts with this word."""
+        return True
 
     def ipa(self, phones: Sequence[str]) -> list[str]:
         """Return an IPA symbol for each phone of a word."""

@@ -1,0 +1,122 @@
+"""From Japanese text to terms and their phones, with Open JTalk."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+from hmnet.text.japanese import kana, numerals
+from hmnet.text.japanese.quantities import split_quantity
+from hmnet.text.terms import Entry, Term
+
+# Open JTalk has a fixed input buffer, so long text goes in by the clause.
+_CLAUSE = re.compile(r"[^。！？!?\n\0]{1,200}(?:、|(?=[。！？!?\n\0])|$)|[^。！？!?\n\0]{1,200}")
+# Only these: Open JTalk also calls あの and その fillers, and leaving those out would lose meaning.
+_FILLER = re.compile("(えー*っ?と|ええっ?と)ー*|えー+|あのー+|そのー+|うーん+と?|んー+と?")
+_LATIN_SIGNS = str.maketrans("−’", "-'")  # Open JTalk widens these, and NFKC does not undo it
+
+_DIGIT = "[〇一二三四五六七八九]"
+_NUMERAL = "[0-9一二三四五六七八九十百千万]"
+# Open JTalk would read these as other numbers, or leave their symbols out.
+_RESPELLINGS = [
+    (
+        re.compile(
+            f"(?<!{_DIGIT})(?=一二|二三|三四|四五|五六|六七|七八|八九)(.)(?=.[十百千万日人年回個分度本枚軒歩円歳週時])"
+        ),
+        r"\1、",
+    ),
+    (re.compile("(?<=[0-9])[~〜](?=[0-9])"), "から"),
+    (re.compile("(?<![0-9:])0?([12]?[0-9]):00(?![0-9:])"), r"\1時"),
+    (re.compile("(?<![0-9:])0?([12]?[0-9]):(?:0([1-9])|([1-5][0-9]))(?![0-9:])"), r"\1時\2\3分"),
+    (re.compile("¥([0-9]+(?:,[0-9]{3})*[万億]?)円?"), r"\1円"),
+]
+_FRACTION_BAR = re.compile(f"(?<={_NUMERAL})分の(?={_NUMERAL})")  # Open JTalk reads it as minutes
+
+
+class _Token(NamedTuple):
+    """A word, and its sound in katakana if it has one."""
+
+    term: Term
+    sound: str
+
+
+_OVER = _Token(Term("分の", "ブンノ", "counter"), "ブンノ")
+_SPELLED_DECIMAL_START = ["ゼロ", "点"]
+_DECIMAL_START = [_Token(Term("〇", "ゼロ", "number"), "ゼロ"), _Token(Term(".", "テン", "number"), "テン")]
+
+
+def read(text: str, *, quickly: bool) -> list[Entry]:
+    """Return the terms of a text, without its punctuation. One that cannot be read has no phones."""
+    entries = []
+    for term, sound in _tokens(unicodedata.normalize("NFKC", text), quickly):
+        phones = kana.phones_of(sound) if kana.is_katakana(sound) else ()
+        if phones:
+            entries.append(Entry(term, phones))
+        elif any(character.isalnum() for character in term.text):
+            entries.append(Entry(term._replace(reading=""), ()))
+    return entries
+
+
+def dictionary_readings(word: str) -> list[str]:
+    """Return a word's readings in katakana. Those that only people's names have are too many to offer."""
+    found = [entry for entry in _dictionary().lookup(word) if "人名" not in entry.part_of_speech()]
+    readings = dict.fromkeys(entry.reading_form() for entry in found)
+    return [reading for reading in readings if kana.is_katakana(reading)]
+
+
+@cache
+def _dictionary() -> Any:
+    import sudachipy
+
+    return sudachipy.Dictionary()
+
+
+def _tokens(text: str, quickly: bool) -> Iterator[_Token]:
+    for pattern, spelling in _RESPELLINGS:
+        text = pattern.sub(spelling, text)
+    for number, piece in enumerate(_FRACTION_BAR.split(text)):
+        if number > 0:
+            yield _OVER
+        for clause in _CLAUSE.findall(piece):
+            yield from _clause_tokens(clause, quickly)
+
+
+def _clause_tokens(clause: str, quickly: bool) -> list[_Token]:
+    import pyopenjtalk  # half a second, which plain recognition does not need
+
+    tokens: list[_Token] = []
+    for node in pyopenjtalk.run_frontend(clause, use_vanilla=quickly):
+        term, sound = _token_of(node)
+        # 行こ + う sounds イコ + ー, and a long-vowel mark has no sound of its own.
+        if sound.startswith("ー") and tokens and kana.is_katakana(tokens[-1].sound):
+            before = tokens.pop()
+            term = Term(before.term.text + term.text, before.term.reading + term.reading)
+            sound = before.sound + sound
+        if _FILLER.fullmatch(term.text):
+            term = term._replace(kind="filler")
+        if term.kind == "number" and [token.term.text for token in tokens[-2:]] == _SPELLED_DECIMAL_START:
+            tokens[-2:] = _DECIMAL_START
+        tokens += _numerals_apart(_Token(term, sound))
+    return tokens
+
+
+def _token_of(node: Any) -> _Token:
+    text = unicodedata.normalize("NFKC", node["string"]).translate(_LATIN_SIGNS)
+    sound = node["pron"].replace("’", "")  # the mark of a devoiced vowel
+    numeral = text.translate(numerals.TO_KANJI)
+    is_decimal_point = text == "." and sound == "テン"
+    if is_decimal_point or (node["pos_group1"] == "数" and not numeral.strip(numerals.NUMERALS)):
+        return _Token(Term(numeral, sound, "number"), sound)
+    if node["pos_group2"] == "助数詞":
+        return _Token(Term(text, sound, "counter"), sound)
+    reading = node["read"] if kana.is_katakana(node["read"]) else sound
+    return _Token(Term(text, reading), sound)
+
+
+def _numerals_apart(token: _Token) -> list[_Token]:
+    """Split a number above nine that the dictionary lists whole, so that a language model sees all numbers alike."""
+    parts = split_quantity(token.term)
+    if len(parts) > 1 and any(part.text in "十百千" for part in parts):
+        return [_Token(part, part.reading) for part in parts]
+    return [token]
