@@ -27,6 +27,11 @@ class Auditory:
         self._modulations = [_Filter(_biquad(rate, fast), bands) for fast in (False, True)]
         self._gain_decays, self._gains = np.exp(-1 / (rate * np.array(_GAIN_SECONDS))), np.zeros((2, 2 * bands))
 
+    @staticmethod
+    def size(config: FeatureConfig) -> int:
+        sizes = {"plp": _ORDER, "rasta": _ORDER, "msg": 2 * config.bands}
+        return 1 + sum(sizes[kind] for kind in config.kind.split("+"))
+
     def push(self, log_bands: Floats) -> Floats:
         parts = [np.logaddexp.reduce(log_bands, axis=1, keepdims=True)]
         if not self._started and len(log_bands):

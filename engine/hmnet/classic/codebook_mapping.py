@@ -5,6 +5,7 @@ import numpy as np
 from hmnet._util.arrays import Floats, Records, squared_distances
 from hmnet.acoustic.gmm.occupancy import state_occupancy
 from hmnet.acoustic.topology import HMnet
+from hmnet.adaptation.fitting import Adapter
 from hmnet.adaptation.vfs import PRIOR_FRAMES, smooth_field
 from hmnet.classic.fuzzy_vq import Codebook, FuzzyVqScorer, as_probabilities
 from hmnet.options import Method
@@ -24,6 +25,9 @@ def adapt_codebooks(
         else:
             adapted = FuzzyVqScorer(tuple(_move_codes(book, features, states) for book in adapted.codebooks))
     return adapted
+
+
+ADAPTER = Adapter(("all", "codebook-mapping", "map-vfs"), adapt_codebooks)
 
 
 def _map_codebook(book: Codebook, features: Floats, states: Floats) -> Codebook:

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
+from pydantic import Field
 
 from hmnet._util.arrays import Arrays, Floats, Ints, squared_distances, within
 from hmnet._util.jit import kernel
 from hmnet.acoustic.scorer import NO_SCORES
+from hmnet.model.card import RegisteredScorer
 
 LEAST_PROBABILITY = 1e-5
 _NEAREST, _FUZZINESS = 6, 1.6
@@ -61,15 +63,24 @@ class FuzzyVqScorer:
         books = enumerate(self.codebooks)
         return {f"{number}.{name}": array for number, book in books for name, array in book._asdict().items()}
 
-    @classmethod
-    def from_arrays(cls, arrays: Arrays, codebooks: int, state_count: int, dimension: int) -> Self:
-        books = []
-        for number in range(codebooks):
-            columns = arrays[f"{number}.columns"].astype(np.int32).ravel()
-            codes = arrays[f"{number}.codes"].astype(np.float32).reshape(-1, len(columns))
-            tables = arrays[f"{number}.tables"].astype(np.float32).reshape(state_count, len(codes))
-            usable = len(codes) and within(codes, -10_000, 10_000) and within(tables, 0, 2) and tables.min() > 0
-            if not (usable and within(columns, 0, dimension)):
-                raise ValueError("the codebooks are not valid")
-            books.append(Codebook(columns, codes, tables))
-        return cls(tuple(books))
+
+class FuzzyVq(RegisteredScorer):
+    """The card of a fuzzy-VQ scorer."""
+
+    kind: Literal["fuzzy-vq"] = "fuzzy-vq"
+    codebooks: int = Field(3, ge=1, le=16)
+
+    def load(self, arrays: Arrays, voice_count: int, state_count: int, dimension: int) -> FuzzyVqScorer:
+        table_rows = voice_count * state_count
+        books = [_read_codebook(arrays, number, table_rows, dimension) for number in range(self.codebooks)]
+        return FuzzyVqScorer(tuple(books))
+
+
+def _read_codebook(arrays: Arrays, number: int, state_count: int, dimension: int) -> Codebook:
+    columns = arrays[f"{number}.columns"].astype(np.int32).ravel()
+    codes = arrays[f"{number}.codes"].astype(np.float32).reshape(-1, len(columns))
+    tables = arrays[f"{number}.tables"].astype(np.float32).reshape(state_count, len(codes))
+    codes_valid = len(codes) > 0 and within(codes, -10_000, 10_000) and within(columns, 0, dimension)
+    if not (codes_valid and within(tables, 0, 2) and tables.min() > 0):
+        raise ValueError("the codebooks are not valid")
+    return Codebook(columns, codes, tables)

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal
 
 import numpy as np
+from pydantic import Field
 
 from hmnet._util.arrays import Arrays, Doubles, Floats, within
 from hmnet.acoustic.scorer import NO_SCORES, UNSCORED
 from hmnet.classic.perceptron import logits, posteriors, sigmoid, time_delay
 from hmnet.classic.perceptron_shape import Net
 from hmnet.frontend.window import Window
+from hmnet.model.card import RegisteredScorer
 
 PHONE_PARTS, SEGMENT_SPAN = 3, 7
 _LEAST_POSTERIOR = 1e-5
@@ -38,26 +40,37 @@ class HybridScorer:
             arrays |= {f"{voice}.{n}.{name}": array for n, net in enumerate(nets) for name, array in net.items()}
         return arrays
 
-    @classmethod
-    def from_arrays(
-        cls, arrays: Arrays, nets: tuple[Net, ...], spread: bool, voices: int, phones: int, dimension: int
-    ) -> Self:
-        def read(name: str, *shape: int) -> Floats:
-            if not within(array := arrays[name].astype(np.float32).reshape(shape), -10_000, 10_000):
-                raise ValueError(f"{name} is not valid")
-            return array
 
-        shapes = [net.weight_shapes(dimension * (1 + spread), phones) for net in nets]
-        weights = tuple(
-            tuple(
-                {name: read(f"{voice}.{n}.{name}", *size) for name, size in own.items()} for n, own in enumerate(shapes)
-            )
-            for voice in range(voices)
-        )
-        if (standard := read("standard", 2, dimension))[1].min() < 1e-6:
+class Hybrid(RegisteredScorer):
+    """The card of a hybrid scorer, which has one state for each phone."""
+
+    kind: Literal["hybrid"] = "hybrid"
+    nets: tuple[Net, ...] = Field(min_length=1, max_length=8)
+    spread: bool = False
+
+    def load(self, arrays: Arrays, voice_count: int, state_count: int, dimension: int) -> HybridScorer:
+        input_size = 2 * dimension if self.spread else dimension
+        weights = tuple(self._read_nets(arrays, voice, input_size, state_count) for voice in range(voice_count))
+        standard = _read(arrays, "standard", (2, dimension))
+        if standard[1].min() < 1e-6:
             raise ValueError("the features' deviations are not valid")
-        reference = read("reference", phones * PHONE_PARTS, dimension)
-        return cls(nets, weights, read("log_priors", phones), standard, reference, spread)
+        reference = _read(arrays, "reference", (state_count * PHONE_PARTS, dimension))
+        log_priors = _read(arrays, "log_priors", (state_count,))
+        return HybridScorer(self.nets, weights, log_priors, standard, reference, self.spread)
+
+    def _read_nets(self, arrays: Arrays, voice: int, input_size: int, phone_count: int) -> tuple[Arrays, ...]:
+        weights: list[Arrays] = []
+        for number, net in enumerate(self.nets):
+            shapes = net.weight_shapes(input_size, phone_count)
+            weights.append({name: _read(arrays, f"{voice}.{number}.{name}", shape) for name, shape in shapes.items()})
+        return tuple(weights)
+
+
+def _read(arrays: Arrays, name: str, shape: tuple[int, ...]) -> Floats:
+    array = arrays[name].astype(np.float32).reshape(shape)
+    if not within(array, -10_000, 10_000):
+        raise ValueError(f"{name} is not valid")
+    return array
 
 
 def with_spread(features: Floats, sums: Doubles) -> Floats:

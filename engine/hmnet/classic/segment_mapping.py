@@ -6,6 +6,7 @@ import numpy as np
 
 from hmnet._util.arrays import Floats, Ints, Records
 from hmnet.acoustic.gmm.occupancy import label_frames
+from hmnet.adaptation.fitting import Adapter
 from hmnet.classic.hybrid import PHONE_PARTS, SEGMENT_SPAN, HybridScorer
 from hmnet.classic.perceptron import sigmoid, time_delay
 
@@ -29,6 +30,11 @@ def map_segments(scorer: HybridScorer, features: Floats, labels: Records) -> Hyb
     np.add.at(gaps, parts, scorer.reference[parts] - features[frames])
     targets[frames] = (gaps / (np.bincount(parts, minlength=len(gaps))[:, None] + _PRIOR_FRAMES))[parts]
     return replace(scorer, mapping=_fit(np.pad(features, ((SEGMENT_SPAN // 2,) * 2, (0, 0)), "edge"), targets))
+
+
+ADAPTER = Adapter(
+    ("all", "segment-mapping"), lambda scorer, features, labels, *_: map_segments(scorer, features, labels)
+)
 
 
 def _fit(padded: Floats, targets: Floats) -> tuple[Floats, Floats]:

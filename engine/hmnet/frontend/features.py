@@ -7,7 +7,7 @@ import numpy as np
 
 from hmnet._util.arrays import Arrays, Floats
 from hmnet.frontend.mean import MeanSettings, RunningMean
-from hmnet.frontend.spectra import FeatureConfig, project
+from hmnet.frontend.spectra import BAND_PROCESSORS, FeatureConfig, project
 from hmnet.frontend.window import Window
 
 _FRAMES_AT_ONCE = 256  # keeps the spectra in the CPU's cache
@@ -63,11 +63,8 @@ class FeatureStream:
         self._front_end = front_end
         mean, prior = front_end.mean, front_end.prior_mean
         self._mean = RunningMean(mean, prior, front_end.spectrum_frames) if mean and prior is not None else None
-        self._auditory = None
-        if front_end.analysis.is_auditory:
-            from hmnet.classic.auditory import Auditory  # no bundled model needs its kernels
-
-            self._auditory = Auditory(front_end.analysis)
+        config = front_end.analysis
+        self._band_processor = BAND_PROCESSORS[config.kind](config) if config.has_band_processor else None
         self._samples: Floats | None = None
         self._window = Window(front_end.span // 2, front_end.span // 2)
 
@@ -93,7 +90,7 @@ class FeatureStream:
             analysis.measure(samples[start * analysis.shift :], min(_FRAMES_AT_ONCE, count - start))
             for start in range(0, count, _FRAMES_AT_ONCE)
         ]
-        parts = list(map(self._auditory.push, parts)) if self._auditory else parts
+        parts = list(map(self._band_processor.push, parts)) if self._band_processor else parts
         return np.concatenate([np.empty((0, analysis.size), np.float32), *parts])
 
     def transform(self, statics: Floats, *, last: bool) -> Floats:

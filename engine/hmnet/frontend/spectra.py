@@ -2,13 +2,32 @@
 
 import math
 from functools import lru_cache
-from typing import Literal, Self
+from typing import Protocol, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from hmnet._util.arrays import Doubles, Floats, Ints
 from hmnet._util.jit import kernel, vector_kernel
+from hmnet._util.registry import Registry
+
+_BUILT_IN_KINDS = ("mfcc", "lpc", "log-mel")
+
+
+class BandProcessor(Protocol):
+    """A registered kind of front-end. It makes static features from the log energies of Bark-scale bands."""
+
+    def __init__(self, config: "FeatureConfig") -> None: ...
+
+    @staticmethod
+    def size(config: "FeatureConfig") -> int:
+        """Coefficients per frame."""
+
+    def push(self, log_bands: Floats) -> Floats:
+        """Take (frames, bands) to (frames, size). State may carry over from one call to the next."""
+
+
+BAND_PROCESSORS: Registry[type[BandProcessor]] = Registry("hmnet.classic:FRONT_ENDS")
 
 
 class FeatureConfig(BaseModel):
@@ -16,7 +35,7 @@ class FeatureConfig(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    kind: Literal["mfcc", "lpc", "log-mel", "plp", "rasta", "msg", "plp+rasta+msg"] = "mfcc"
+    kind: str = "mfcc"  # built in, or the name of a band processor
     sample_rate: int = Field(16000, ge=4000, le=48000)
     shift: int = Field(160, ge=16, le=1024)  # samples
     window: int = Field(400, ge=64, le=2048)  # samples
@@ -26,9 +45,13 @@ class FeatureConfig(BaseModel):
     floor: float = Field(1e-7, gt=0)  # added to power, so that digital silence has a logarithm
 
     @model_validator(mode="after")
-    def _has_its_size(self) -> Self:
-        size = 1 + sum(2 * self.bands if kind == "msg" else 12 for kind in self.kind.split("+"))
-        if self.is_auditory and self.size != size:
+    def _fits_its_kind(self) -> Self:
+        if not self.has_band_processor:
+            return self
+        if self.kind not in BAND_PROCESSORS:
+            raise ValueError(f"the kind must be one of {', '.join([*_BUILT_IN_KINDS, *BAND_PROCESSORS])}")
+        size = BAND_PROCESSORS[self.kind].size(self)
+        if self.size != size:
             raise ValueError(f"with {self.bands} bands, the size of {self.kind} is {size}")
         return self
 
@@ -37,8 +60,8 @@ class FeatureConfig(BaseModel):
         return self.sample_rate / self.shift
 
     @property
-    def is_auditory(self) -> bool:
-        return self.kind not in ("mfcc", "lpc", "log-mel")
+    def has_band_processor(self) -> bool:
+        return self.kind not in _BUILT_IN_KINDS
 
     def measure(self, samples: Floats, count: int) -> Floats:
         """Return the features of `count` frames, the first starting at sample 0. Auditory kinds stop at the bands."""
@@ -54,7 +77,7 @@ class FeatureConfig(BaseModel):
         np.log(energies, out=energies)
         if self.kind == "mfcc":
             project(energies, _cosines(self.size, self.bands), 1, features)
-        return energies if self.is_auditory else features
+        return energies if self.has_band_processor else features
 
     @property
     def transform_size(self) -> int:
@@ -80,7 +103,7 @@ class FeatureConfig(BaseModel):
         if slaney:
             mels = np.where(grid < 1000, grid * 0.015, 15 + 27 * np.log(np.maximum(grid, 1) / 1000) / math.log(6.4))
         else:
-            mels = np.arcsinh(grid / 600) if self.is_auditory else np.log1p(grid / 700)
+            mels = np.arcsinh(grid / 600) if self.has_band_processor else np.log1p(grid / 700)
         return np.interp(np.linspace(mels[0], mels[-1], (self.size if slaney else self.bands) + 2), mels, grid)
 
 

@@ -1,12 +1,15 @@
 """`model.json`: what a model is, how to search with it, and where it came from."""
 
 import hashlib
+from abc import abstractmethod
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny, field_validator
 
+from hmnet._util.arrays import Arrays
+from hmnet._util.registry import Registry
 from hmnet.acoustic.neural.shape import NetworkShape
-from hmnet.classic.perceptron_shape import Net
+from hmnet.acoustic.scorer import Scorer
 from hmnet.frontend.mean import MeanSettings
 from hmnet.frontend.spectra import FeatureConfig
 from hmnet.model.store import NAME_PATTERN
@@ -20,10 +23,20 @@ Checksum = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
 
 class Strict(BaseModel):
+    """Immutable settings that refuse unknown keys, infinity and NaN."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class Gaussians(Strict):
+class ScorerCard(Strict):
+    """What the card says of the scorer. Each kind adds its own fields."""
+
+    kind: str
+
+
+class Gaussians(ScorerCard):
+    """Gaussian mixtures, whose sizes are all in their arrays."""
+
     kind: Literal["gaussian"] = "gaussian"
 
 
@@ -34,24 +47,24 @@ class Pretrained(Strict):
     fingerprint: Checksum
 
 
-class Network(Strict):
+class Network(ScorerCard):
+    """A streaming network."""
+
     kind: Literal["network"] = "network"
     shape: NetworkShape
     pretrained: Pretrained | None = None
 
 
-class FuzzyVq(Strict):
-    kind: Literal["fuzzy-vq"] = "fuzzy-vq"
-    codebooks: int = Field(3, ge=1, le=16)
+class RegisteredScorer(ScorerCard):
+    """A kind of scorer that the engine knows only by its name."""
+
+    @abstractmethod
+    def load(self, arrays: Arrays, voice_count: int, state_count: int, dimension: int) -> Scorer:
+        """Raise ValueError for arrays that do not fit these sizes."""
 
 
-class Hybrid(Strict):
-    kind: Literal["hybrid"] = "hybrid"
-    nets: tuple[Net, ...] = Field(min_length=1, max_length=8)
-    spread: bool = False
-
-
-ScorerCard = Gaussians | Network | FuzzyVq | Hybrid
+_BUILT_IN_SCORERS: dict[str, type[ScorerCard]] = {"gaussian": Gaussians, "network": Network}
+_REGISTERED_SCORERS: Registry[type[RegisteredScorer]] = Registry("hmnet.classic:SCORERS")
 
 
 class LatticeRescoring(Strict):
@@ -78,12 +91,14 @@ class Decoding(Strict):
 
 
 class Credit(Strict):
+    """Data or weights that a model was made from."""
+
     name: str
     licence: str
 
 
 class Card(Strict):
-    """An alias is a field's key in the saved file."""
+    """The whole of `model.json`. An alias is a field's key in the saved file."""
 
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
@@ -95,7 +110,7 @@ class Card(Strict):
     rules: str | None = None  # letter-to-sound, for words that the lexicon lacks
     analysis: FeatureConfig
     mean: MeanSettings | None = None
-    scorer: ScorerCard = Field(discriminator="kind")
+    scorer: SerializeAsAny[ScorerCard]
     voices: tuple[VoiceName, ...] = Field(("pooled",), min_length=1, max_length=3)
     units: dict[Unit, Decoding] = Field(min_length=1)
     # Seconds by which the model's boundaries follow the true ones. It is taken off all times.
@@ -111,6 +126,17 @@ class Card(Strict):
     files: dict[Part, Checksum] = {}
     sources: tuple[Credit, ...] = ()
     accuracy: dict[str, float] = {}
+
+    @field_validator("scorer", mode="before")
+    @classmethod
+    def _by_kind(cls, scorer: object) -> object:
+        if not isinstance(scorer, dict):
+            return scorer
+        kind = str(scorer.get("kind"))
+        card_type = _BUILT_IN_SCORERS.get(kind) or _REGISTERED_SCORERS.get(kind)
+        if card_type is None:
+            raise ValueError(f"its kind must be one of {', '.join([*_BUILT_IN_SCORERS, *_REGISTERED_SCORERS])}")
+        return card_type.model_validate(scorer)
 
     @property
     def version(self) -> str:

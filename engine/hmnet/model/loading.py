@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -17,12 +18,13 @@ from hmnet.errors import ModelError, explain
 from hmnet.frontend.features import FrontEnd
 from hmnet.lm.decoding_network import DecodingNetwork
 from hmnet.lm.word_ends import plain_phones
-from hmnet.model.card import Card
+from hmnet.model.card import Card, Network, Part, RegisteredScorer
 from hmnet.model.model import Model
 from hmnet.model.store import BUNDLED, CARD_FILE, SHARED_FOLDER, file_name
 from hmnet.options import Unit
 
-_vocabularies: WeakValueDictionary[tuple[str, int], DecodingNetwork] = WeakValueDictionary()
+# By the file's checksum and the number of phones.
+_decoding_networks: WeakValueDictionary[tuple[str, int], DecodingNetwork] = WeakValueDictionary()
 
 
 def read_card(folder: Path) -> Card:
@@ -33,58 +35,79 @@ def read_card(folder: Path) -> Card:
 
 def load_model(folder: Path, *, download: bool = False) -> Model:
     card = read_card(folder)
-    vocabularies = {unit: load_decoding_network(folder, card, unit) for unit in card.units}
+    decoding_networks = {unit: load_decoding_network(folder, card, unit) for unit in card.units}
     with _damage_reported(folder):
-        front_end, hmnet, scorer = acoustic_parts(
-            card, read_arrays(folder, "acoustic", card.files["acoustic"]), download
-        )
-    return Model(card, front_end, hmnet, scorer, vocabularies)
+        arrays = read_arrays(folder, "acoustic", card.files["acoustic"])
+        front_end = FrontEnd.from_arrays(arrays, card.analysis, card.mean)
+        hmnet = HMnet.from_arrays(arrays, len(card.phones))
+        scorer = _scorer(card, arrays, hmnet.state_count, front_end.dimension, download)
+    return Model(card, front_end, hmnet, scorer, decoding_networks)
 
 
 def load_decoding_network(folder: Path, card: Card, unit: Unit) -> DecodingNetwork:
-    """Models that share a vocabulary's file share its memory too."""
+    """Models that share a decoding network's file share its memory too."""
     with _damage_reported(folder):
-        key = (card.files[unit], len(plain_phones(card.phones)))
-        _vocabularies[key] = vocabulary = _vocabularies.get(key) or DecodingNetwork.from_arrays(
-            read_arrays(folder, unit, key[0]), key[1]
-        )
-    return vocabulary
+        checksum = card.files[unit]
+        phone_count = len(plain_phones(card.phones))
+        network = _decoding_networks.get((checksum, phone_count))
+        if network is None:
+            network = DecodingNetwork.from_arrays(read_arrays(folder, unit, checksum), phone_count)
+            _decoding_networks[checksum, phone_count] = network
+    return network
 
 
 def read_arrays(folder: Path, part: str, checksum: str) -> Arrays:
-    name = file_name(part, checksum)
-    places = [folder / name, folder.parent / SHARED_FOLDER / name, BUNDLED / SHARED_FOLDER / name]
-    data = next((path for path in places if path.is_file()), places[0]).read_bytes()
-    if hashlib.sha256(data).hexdigest() != checksum:
-        raise ValueError(f"{name} does not match its checksum")
+    path = _find_file(folder, part, checksum)
+    data = path.read_bytes()
+    _compare_checksums(path, hashlib.sha256(data).hexdigest(), checksum)
     return safetensors.numpy.load(data)
 
 
-def acoustic_parts(card: Card, arrays: Arrays, download: bool = False) -> tuple[FrontEnd, HMnet, Scorer]:
-    front_end = FrontEnd.from_arrays(arrays, card.analysis, card.mean)
-    hmnet = HMnet.from_arrays(arrays, len(card.phones))
-    return front_end, hmnet, _scorer(card, arrays, hmnet.state_count, front_end.dimension, download)
+def check_files(folder: Path, card: Card) -> None:
+    """Raise ModelError if a file of the model is missing, cut short or changed. Nothing is loaded."""
+    parts: list[Part] = ["acoustic", *card.units]
+    with _damage_reported(folder):
+        for part in parts:
+            path = _find_file(folder, part, card.files[part])
+            status = path.stat()
+            found = _file_checksum(path.absolute(), status.st_size, status.st_ctime_ns, status.st_mtime_ns)
+            _compare_checksums(path, found, card.files[part])
 
 
-def _scorer(card: Card, arrays: Arrays, states: int, dimension: int, download: bool) -> Scorer:
-    """Each kind's code is imported only for the models that need it."""
-    described, voices = card.scorer, len(card.voices)
-    if described.kind == "gaussian":
-        return GaussianScorer.from_arrays(arrays, voices, states, dimension)
-    if described.kind == "fuzzy-vq":
-        from hmnet.classic.fuzzy_vq import FuzzyVqScorer
+def _find_file(folder: Path, part: str, checksum: str) -> Path:
+    """Return the model's own file, unless it has none and a shared one exists."""
+    name = file_name(part, checksum)
+    for place in (folder, folder.parent / SHARED_FOLDER, BUNDLED / SHARED_FOLDER):
+        if (place / name).is_file():
+            return place / name
+    return folder / name
 
-        return FuzzyVqScorer.from_arrays(arrays, described.codebooks, voices * states, dimension)
-    if described.kind == "hybrid":
-        from hmnet.classic.hybrid import HybridScorer
 
-        return HybridScorer.from_arrays(arrays, described.nets, described.spread, voices, states, dimension)
+@lru_cache(1024)
+def _file_checksum(path: Path, *_size_and_times: int) -> str:
+    """A server lists its models often, so a file is read again only once it has changed."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
+
+def _compare_checksums(path: Path, found: str, expected: str) -> None:
+    if found != expected:
+        raise ValueError(f"{path.name} does not match its checksum")
+
+
+def _scorer(card: Card, arrays: Arrays, state_count: int, dimension: int, download: bool) -> Scorer:
+    voice_count = len(card.voices)
+    if isinstance(card.scorer, RegisteredScorer):
+        return card.scorer.load(arrays, voice_count, state_count, dimension)
+    if not isinstance(card.scorer, Network):
+        return GaussianScorer.from_arrays(arrays, voice_count, state_count, dimension)
+
+    # Gaussian models start sooner without these.
     from hmnet.acoustic.neural.scorer import NetworkScorer
     from hmnet.model.pretrained import whole_weights
 
-    scorer = NetworkScorer(described.shape, whole_weights(card.name, described, arrays, download))
-    if scorer.output_count != voices * states or dimension != LOG_MEL.size:
+    scorer = NetworkScorer(card.scorer.shape, whole_weights(card.name, card.scorer, arrays, download))
+    if scorer.output_count != voice_count * state_count or dimension != LOG_MEL.size:
         raise ValueError("the network does not fit the front-end or the HMnet")
     return scorer
 

@@ -17,11 +17,13 @@ from hmnet.search.graph import Graph, build_graph
 from hmnet.text import Writing, writing_for
 
 Value = TypeVar("Value")
-_REMEMBERED = 20
+_CACHE_SIZE = 20  # grammars, word lists, profiles and graphs, together
 
 
 @dataclass(frozen=True)
 class Model:
+    """A loaded model. It never changes, so any number of requests can share it."""
+
     card: Card
     front_end: FrontEnd
     hmnet: HMnet
@@ -48,7 +50,7 @@ class Model:
     @cached_property
     def _recent(self) -> Callable[..., object]:
         model = weakref.proxy(self)
-        return lru_cache(_REMEMBERED)(lambda make, *inputs: make(model, *inputs))
+        return lru_cache(_CACHE_SIZE)(lambda make, *inputs: make(model, *inputs))
 
     def graph(self, lm_weight: float) -> Graph:
         return self.remembered(Model._graph, lm_weight)

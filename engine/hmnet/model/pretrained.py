@@ -35,6 +35,7 @@ def find_encoder(repository: str, *, download: bool, wanted_by: str) -> Path:
 
 
 def whole_weights(name: str, network: Network, weights: Arrays, download: bool) -> Arrays:
+    """Return the model's own weights, with those of the pretrained encoder that it leaves out."""
     if network.pretrained is None:
         return weights
     path = find_encoder(network.pretrained.repository, download=download, wanted_by=name)

@@ -9,7 +9,8 @@ from hmnet.errors import UnknownModelError
 CARD_FILE = "model.json"
 SHARED_FOLDER = "_shared"  # files that several models use
 DEFAULT_MODEL = "ja-neural"
-ALIGNING_MODEL = ADAPTING_MODEL = "ja-hmnet"
+ALIGNING_MODEL = "ja-hmnet"
+ADAPTING_MODEL = "ja-hmnet"
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -26,15 +27,19 @@ def default_model() -> str:
 
 
 class Store:
+    """The user's folder of models, in front of the bundled ones."""
+
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
         self.folder = Path(folder or os.environ.get("HMNET_MODELS") or "models")
 
     def folders(self) -> dict[str, Path]:
         """Return every model's folder by its name."""
-        cards = (card for root in (BUNDLED, self.folder) for card in root.glob(f"*/{CARD_FILE}"))
-        return dict(
-            sorted({c.parent.name: c.parent for c in cards if re.fullmatch(NAME_PATTERN, c.parent.name)}.items())
-        )
+        found = {}
+        for root in (BUNDLED, self.folder):
+            for card in root.glob(f"*/{CARD_FILE}"):
+                if re.fullmatch(NAME_PATTERN, card.parent.name):
+                    found[card.parent.name] = card.parent
+        return dict(sorted(found.items()))
 
     def find(self, name: str) -> Path:
         """Return the folder of a name. Paths are never followed, so the name may come from a request."""

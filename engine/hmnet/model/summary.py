@@ -3,17 +3,28 @@
 from pathlib import Path
 
 from hmnet.errors import ModelError
-from hmnet.model.loading import read_card
+from hmnet.model.card import Network
+from hmnet.model.loading import check_files, read_card
 from hmnet.summary import Summary
 
 
 def summarize(folder: Path, default_model: str) -> Summary:
-    summary = Summary(name=folder.name, default=folder.name == default_model)
+    """A model that is damaged is listed too, with its error."""
+    is_default = folder.name == default_model
     try:
         card = read_card(folder)
+        check_files(folder, card)
     except ModelError as error:
-        return summary.model_copy(update={"error": str(error)})
-    needed = card.scorer.pretrained if card.scorer.kind == "network" else None
-    fields = card.model_dump(include={"description", "language", "accuracy"})
-    fields |= {"version": card.version, "units": list(card.units), "voices": list(card.voices)}
-    return summary.model_copy(update=fields | {"download": needed and needed.repository})
+        return Summary(name=folder.name, default=is_default, error=str(error))
+    pretrained = card.scorer.pretrained if isinstance(card.scorer, Network) else None
+    return Summary(
+        name=folder.name,
+        default=is_default,
+        version=card.version,
+        description=card.description,
+        language=card.language,
+        units=list(card.units),
+        voices=list(card.voices),
+        download=pretrained.repository if pretrained else None,
+        accuracy=card.accuracy,
+    )

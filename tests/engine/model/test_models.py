@@ -1,12 +1,15 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import hmnet
+from hmnet.model.card import Card
 from hmnet.model.loading import load_model, read_arrays, read_card
 from hmnet.model.store import BUNDLED, Store
+from hmnet.model.summary import summarize
 from hmnet_training.publishing import publish
 from synthetic import RATE, THANKS, say
 
@@ -75,3 +78,38 @@ def test_a_model_as_the_first_release_saved_it_gives_the_same_result(gaussian, t
     (folder / "model.json").write_text(read_card(folder).model_dump_json(exclude=later), "utf-8")
     old, new = (each.recognize(say(THANKS), sample_rate=RATE) for each in (hmnet.load(folder), gaussian))
     assert old.segments == new.segments
+
+
+def cut_short(path):
+    path.write_bytes(path.read_bytes()[:1000])
+
+
+def change_last_byte(path):
+    path.write_bytes(path.read_bytes()[:-1] + b"?")
+
+
+@pytest.mark.parametrize("damage", [cut_short, change_last_byte, Path.unlink])
+def test_a_damaged_model_is_listed_with_its_error(copy, damage):
+    assert summarize(copy, "").error is None
+    [path] = copy.glob("acoustic-*")
+    damage(path)
+    error = summarize(copy, "").error
+    assert "mine is damaged" in error
+    assert path.name in error
+
+
+def test_an_unknown_kind_of_scorer_is_refused_by_name(copy):
+    card = read_card(copy).model_dump() | {"scorer": {"kind": "os:system"}}
+    (copy / "model.json").write_text(json.dumps(card))
+    with pytest.raises(hmnet.ModelError, match="one of gaussian, network, fuzzy-vq, hybrid"):
+        hmnet.load(copy)
+
+
+def test_the_version_follows_what_the_card_states_and_not_later_defaults():
+    class LaterCard(Card):
+        added_later: int = 7
+
+    saved = json.loads((BUNDLED / "ja-hmnet/model.json").read_text("utf-8"))
+    version = Card.model_validate(saved).version
+    assert LaterCard.model_validate(saved).version == version
+    assert Card.model_validate(saved | {"noise_cost": 1}).version != version

@@ -9,8 +9,7 @@ import numpy as np
 from hmnet._util.arrays import Doubles, Floats
 from hmnet.acoustic.gmm.occupancy import label_states, state_occupancy
 from hmnet.acoustic.topology import HMnet
-from hmnet.classic.fuzzy_vq import Codebook, FuzzyVqScorer, as_probabilities
-from hmnet.model.card import FuzzyVq
+from hmnet.classic.fuzzy_vq import Codebook, FuzzyVq, FuzzyVqScorer, as_probabilities
 from hmnet_training.acoustics import Acoustics
 from hmnet_training.classic.settings import FuzzyVqSettings
 from hmnet_training.corpus.shards import Corpus

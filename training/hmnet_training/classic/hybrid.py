@@ -10,10 +10,9 @@ from hmnet._util.arrays import Doubles, Floats
 from hmnet.acoustic.gmm.gaussian import expand
 from hmnet.acoustic.gmm.occupancy import add_rows, label_frames
 from hmnet.acoustic.topology import MAX_PATH, HMnet
-from hmnet.classic.hybrid import PHONE_PARTS, HybridScorer, with_spread
+from hmnet.classic.hybrid import PHONE_PARTS, Hybrid, HybridScorer, with_spread
 from hmnet.classic.segment_mapping import phone_parts
 from hmnet.errors import InputError
-from hmnet.model.card import Hybrid
 from hmnet_training.acoustics import Acoustics
 from hmnet_training.classic.settings import HybridSettings
 from hmnet_training.corpus.shards import Corpus
