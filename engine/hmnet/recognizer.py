@@ -42,6 +42,7 @@ class Recognizer:
         *,
         sample_rate: int | None = None,
         channel: int | None = None,
+        track: int | None = None,
         jobs: int | None = None,
         **options: Any,
     ) -> Result:
@@ -52,7 +53,7 @@ class Recognizer:
         checked = Options.of_keywords(**options)
         if jobs is not None and jobs < 1:
             raise InputError("jobs must be at least 1")
-        with open_any(audio, sample_rate, channel) as recording:
+        with open_any(audio, sample_rate, channel, track) as recording:
             return recognize_recording(self.model, recording, checked, jobs)
 
     def align(
@@ -63,10 +64,11 @@ class Recognizer:
         text_type: TextType = "text",
         sample_rate: int | None = None,
         channel: int | None = None,
+        track: int | None = None,
         **options: Any,
     ) -> Result:
         """Find when each word and phone of a known text is said."""
-        with open_any(audio, sample_rate, channel) as recording:
+        with open_any(audio, sample_rate, channel, track) as recording:
             return Aligner(self.model, text, text_type, Options.of_keywords(**options)).align(recording)
 
     def adapt(

@@ -1,41 +1,42 @@
-"""Decoding recordings block by block, so that memory does not grow with their length."""
+"""Reading recordings block by block, so that memory does not grow with their length."""
 
 import io
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
+from itertools import chain, groupby
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
-import av
 import numpy as np
 
-from hmnet._util.arrays import Doubles, Floats
+from hmnet._util.arrays import Floats
+from hmnet.audio.channels import Mixer
+from hmnet.audio.containers import choose_track, open_container
+from hmnet.audio.decoding import Frame, TrackDecoder
+from hmnet.audio.joined import Part, split_joined
+from hmnet.audio.pcm import Resampler
+from hmnet.audio.scale import rescaled
+from hmnet.audio.timeline import Timeline
 from hmnet.errors import InputError
+from hmnet.results import Skipped
 
 AudioFile = str | os.PathLike[str] | bytes | IO[bytes]
 
-# Playlists and concatenation scripts are left out: they would make FFmpeg open other files.
-_CONTAINERS = "wav,w64,flac,mp3,ogg,nistsphere,matroska,mov,aac,aiff,au,caf,amr,asf,mpeg,s16le"
-# By default FFmpeg spends longer studying a short WAV file than we spend recognising it.
-_LITTLE_PROBING = {"max_size": "8192", "probesize": "32"}
-_OPTIONS = {"format_whitelist": _CONTAINERS} | _LITTLE_PROBING
-_HEADERLESS_OPTIONS = {"sample_rate": "16000"}
-# PyAV 18, the last for Python 3.11, fails on tags that are not UTF-8 unless told otherwise. Later ones lack the option.
-_LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.partition(".")[0]) < 19 else {}
-_STATING_LENGTH = ("flac", "ogg", "matroska", "mov")  # for the others, FFmpeg may only guess from the bit rate
-_SEEKING_EXACTLY = ("wav", "w64", "flac", "mp3", "ogg", "nistsphere", "aiff", "s16le", "mov")
-_SETTLING_SECONDS = 1.5
 _BLOCK = 32768  # samples
+_RATE_OF_EMPTY_AUDIO = 16000
+_LOUDEST_DECODED = 4  # a lossy decoder overshoots full scale a little, and on damage by any amount
 
 
 @dataclass(frozen=True)
 class Recording:
+    """One channel of samples at one rate, to be read once."""
+
     sample_rate: int
     blocks: Iterator[Floats]
     stated_seconds: float = 0  # what the file says of its length, if anything
+    skipped: list[Skipped] = field(default_factory=list)  # grows as the blocks are read
 
     def samples(self) -> Floats:
         return np.concatenate([np.empty(0, np.float32), *self.blocks])
@@ -43,39 +44,35 @@ class Recording:
 
 @contextmanager
 def open_audio(
-    source: AudioFile, *, channel: int | None = None, name: str | None = None, start: float = 0
+    source: AudioFile,
+    *,
+    channel: int | None = None,
+    track: int | None = None,
+    name: str | None = None,
+    start: float = 0,
 ) -> Iterator[Recording]:
-    """Open a path, bytes or a binary file at `start` seconds. Channels count from 0; if none is chosen, they mix."""
+    """Open a path, bytes or a binary file at `start` seconds.
+
+    Channels and tracks count from 0. If none is chosen, the channels of the file's default track are mixed.
+    """
     if isinstance(source, str | os.PathLike):
         name = name or os.fspath(source)
     name = name or "the audio"
     with ExitStack() as stack:
-        try:
-            file = stack.enter_context(Path(source).open("rb")) if isinstance(source, str | os.PathLike) else source
-        except OSError as error:
-            raise InputError(f"cannot read {name}: {error.strerror}") from None
-        file = io.BytesIO(file) if isinstance(file, bytes) else file
-        file = file if file.seekable() else io.BytesIO(file.read())
-        if not file.read(1):
-            yield Recording(16000, iter(()))
+        reader = _Reader(_parts(source, name, stack), track, name, start)
+        frames = stack.enter_context(closing(reader.frames()))
+        first = next(frames, None)
+        if first is None:
+            yield Recording(_RATE_OF_EMPTY_AUDIO, iter(()), skipped=reader.timeline.skipped)
             return
-        file.seek(0)
-        headerless = name.lower().endswith(".16k")
-        options = _OPTIONS | _HEADERLESS_OPTIONS if headerless else _OPTIONS
-        with _failure_named(name):
-            container = stack.enter_context(
-                av.open(file, "r", "s16le" if headerless else None, options, **_LENIENT_TAGS)
-            )
-        if not container.streams.audio:
-            raise InputError(f"{name} has no audio track")
-        frames = _frames(container, name)
-        if first := next(frames, None):
-            frames, place = _seek(container, frames, first, start, name)
-            blocks = _mono(_blocks(frames, first, round((start - place) * first.sample_rate), name), channel, name)
-            states_length = container.format.name.startswith(_STATING_LENGTH)
-            yield Recording(first.sample_rate, blocks, states_length * (container.duration or 0) / av.time_base)
-        else:
-            yield Recording(16000, iter(()))
+        channels = first.samples.shape[1]
+        if channel is not None and not 0 <= channel < channels:
+            raise InputError(f"{name} has {channels} channel(s), counted from 0, so there is no channel {channel}")
+
+        blocks = _mono_blocks(chain([first], frames), channel, first.sample_rate)
+        blocks = rescaled(blocks, name) if reader.stores_floats else map(_limited, blocks)
+        blocks = _without_first(round((start - reader.first_time) * first.sample_rate), blocks)
+        yield Recording(first.sample_rate, blocks, reader.stated_seconds, reader.timeline.skipped)
 
 
 def read_audio(source: AudioFile) -> tuple[Floats, int]:
@@ -84,75 +81,105 @@ def read_audio(source: AudioFile) -> tuple[Floats, int]:
         return recording.samples(), recording.sample_rate
 
 
-@contextmanager
-def _failure_named(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (av.FFmpegError, ValueError, OSError):
-        raise InputError(f"cannot decode {name}: it is damaged, or not in a known audio format") from None
+class _Reader:
+    """Reads joined files one after another. Its attributes describe the one in hand."""
 
+    def __init__(self, parts: list[Part], track: int | None, name: str, start: float) -> None:
+        self.timeline = Timeline()
+        self.first_time = 0.0  # of the first frame, in seconds
+        self.stated_seconds = 0.0
+        self.stores_floats = False
+        self._parts = parts
+        self._track = track
+        self._name = name
+        self._start = start if len(parts) == 1 else 0
 
-def _frames(container: av.container.InputContainer, name: str) -> Iterator[av.AudioFrame]:
-    stream, decoded = container.streams.audio[0], False
-    damage: av.FFmpegError | None = None
-    with _failure_named(name):
-        for packet in container.demux(stream):
-            if damage and (packet.size or not decoded):
-                raise damage
+    def frames(self) -> Generator[Frame, None, None]:
+        failures = []
+        for part in self._parts:
             try:
-                yield from stream.decode(packet)
-                decoded = True
-            except av.InvalidDataError as error:  # forgiven in the last packet: the recording was cut off
-                damage = error
+                yield from self._frames_of(part)
+            except InputError as error:
+                failures.append(error)
+                self.timeline.note(0, "one of the joined files cannot be decoded")
+        if failures and len(failures) == len(self._parts):
+            raise failures[0]
+
+    def _frames_of(self, part: Part) -> Iterator[Frame]:
+        with open_container(part, self._name) as container:
+            stream = choose_track(container, self._track, self._name)
+            self.stores_floats = stream.codec_context.name.startswith(("pcm_f", "wavpack"))
+            decoder = TrackDecoder(container, stream, part, self._name)
+            self.stated_seconds = decoder.stated_seconds
+            self.first_time, frames = decoder.read(self._start)
+            yield from self.timeline.place(frames, first_time=self.first_time, stated_end=decoder.stated_end)
 
 
-def _seek(
-    container: av.container.InputContainer,
-    frames: Iterator[av.AudioFrame],
-    first: av.AudioFrame,
-    start: float,
-    name: str,
-) -> tuple[Iterator[av.AudioFrame], float]:
-    """Return the frames from somewhat before `start`, so that the decoder has settled by then, and their time."""
-    if start < 2 * _SETTLING_SECONDS or not container.format.name.startswith(_SEEKING_EXACTLY):
-        return chain([first], frames), 0
-    origin = first.time or 0
-    with _failure_named(name):
-        container.seek(round((origin + start - _SETTLING_SECONDS) * av.time_base))
-    frames = _frames(container, name)
-    landed = next(frames, None)
-    return (chain([landed], frames), (landed.time or 0) - origin) if landed else (frames, start)
+def _parts(source: AudioFile, name: str, stack: ExitStack) -> list[Part]:
+    if isinstance(source, bytes):
+        return split_joined(io.BytesIO(source), None)
+    path = None
+    try:
+        if isinstance(source, str | os.PathLike):
+            path = Path(source)
+            file: IO[bytes] = stack.enter_context(path.open("rb"))
+        else:
+            file = source
+        if not file.seekable():
+            return split_joined(io.BytesIO(file.read()), None)
+        return split_joined(file, path)
+    except OSError as error:
+        raise InputError(f"cannot read {name}: {error.strerror}") from None
 
 
-def _blocks(frames: Iterator[av.AudioFrame], first: av.AudioFrame, skip: int, name: str) -> Iterator[Floats]:
-    """Yield floats, shaped (samples, channels). FFmpeg's own converter takes milliseconds to set up."""
-    channels, pieces, size = first.layout.nb_channels, [], 0
+def _mono_blocks(frames: Iterable[Frame], channel: int | None, sample_rate: int) -> Iterator[Floats]:
+    """Follow any change of rate or of channels. FFmpeg's own converter takes milliseconds to set up."""
+    for (rate, channels), run in groupby(frames, lambda frame: (frame.sample_rate, frame.samples.shape[1])):
+        blocks = _one_channel(_gathered(run), channel, channels)
+        if rate == sample_rate:
+            yield from blocks
+        else:
+            resampler = Resampler(rate, sample_rate)
+            yield from map(resampler.push, blocks)
+            yield resampler.push(np.empty(0, np.float32), last=True)
+
+
+def _gathered(frames: Iterable[Frame]) -> Iterator[Floats]:
+    """Join frames into blocks shaped (samples, channels)."""
+    pieces = []
+    size = 0
     for frame in frames:
-        if (frame.sample_rate, frame.layout.nb_channels) != (first.sample_rate, channels):
-            raise InputError(f"{name} changes its rate or its channels midway")
-        with _failure_named(name):
-            values = frame.to_ndarray()
-        samples = (values.T if frame.format.is_planar else values.reshape(-1, channels)).astype(np.float32)
-        if values.dtype.kind != "f":
-            samples = samples / np.float32(2 ** (8 * values.itemsize - 1)) - np.float32(values.dtype.kind == "u")
-        samples, skip = samples[max(skip, 0) :], skip - len(samples)
-        pieces.append(samples)
-        if (size := size + len(samples)) >= _BLOCK:
+        pieces.append(frame.samples)
+        size += len(frame.samples)
+        if size >= _BLOCK:
             yield np.concatenate(pieces)
-            pieces, size = [], 0
+            pieces = []
+            size = 0
     if pieces:
         yield np.concatenate(pieces)
 
 
-def _mono(blocks: Iterator[Floats], channel: int | None, name: str) -> Iterator[Floats]:
-    products: Doubles | float = 0.0
+def _one_channel(blocks: Iterable[Floats], channel: int | None, channels: int) -> Iterator[Floats]:
+    """Where a recording loses the chosen channel midway, those that remain are mixed."""
+    if channels == 1:
+        channel = 0
+    mixer = Mixer(channels)
     for block in blocks:
-        channels = block.shape[1]
-        if channel is not None and channel >= channels:
-            raise InputError(f"{name} has {channels} channel(s), counted from 0, so there is no channel {channel}")
-        if channel is not None or channels == 1:
-            yield block[:, channel or 0].copy()
+        if channel is not None and channel < channels:
+            yield block[:, channel].copy()
         else:
-            # A channel wired in reverse would cancel its twin, so it is turned the right way up.
-            products = np.asarray(products + block[:, 0].astype(np.float64) @ block)
-            yield block @ (np.where(products < -0.25 * products[0], -1, 1) / channels).astype(np.float32)
+            mixer.observe(block)
+            yield mixer.mix(block)
+
+
+def _limited(block: Floats) -> Floats:
+    if np.abs(block).max(initial=0) <= _LOUDEST_DECODED:
+        return block
+    return np.nan_to_num(block).clip(-_LOUDEST_DECODED, _LOUDEST_DECODED)
+
+
+def _without_first(count: int, blocks: Iterable[Floats]) -> Iterator[Floats]:
+    for block in blocks:
+        if count < len(block):
+            yield block[max(count, 0) :]
+        count -= len(block)

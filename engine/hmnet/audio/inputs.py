@@ -15,15 +15,17 @@ Audio = AudioFile | ArrayLike
 
 
 @contextmanager
-def open_any(audio: Audio, sample_rate: int | None, channel: int | None) -> Iterator[Recording]:
+def open_any(
+    audio: Audio, sample_rate: int | None, channel: int | None, track: int | None = None
+) -> Iterator[Recording]:
     if isinstance(audio, str | os.PathLike | bytes) or hasattr(audio, "read"):
         if sample_rate is not None:
             raise InputError("sample_rate is for arrays of samples; a file states its own")
         source: AudioFile = audio  # type: ignore[assignment]
-        with open_audio(source, channel=channel) as recording:
+        with open_audio(source, channel=channel, track=track) as recording:
             yield recording
-    elif sample_rate is None or channel:
-        raise InputError("an array of samples needs sample_rate, and has one channel")
+    elif sample_rate is None or channel or track:
+        raise InputError("an array of samples needs sample_rate, and has one channel and one track")
     else:
         yield Recording(sample_rate, iter([as_samples(audio)]))
 

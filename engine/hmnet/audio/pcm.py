@@ -1,7 +1,7 @@
 """Raw samples, as arrays or as bytes that arrive in pieces of any size."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import soxr
@@ -11,8 +11,9 @@ from hmnet._util.arrays import Floats
 from hmnet.errors import InputError
 
 Encoding = Literal["pcm16", "float32", "mulaw", "alaw"]
-MIN_RATE, MAX_RATE = 4000, 384_000
-_PIECE = 1 << 17
+MIN_RATE = 4000
+MAX_RATE = 384_000
+_PIECE = 1 << 17  # samples
 _LOUDEST = 1e6  # unscaled 16-bit values pass; squares of anything below this stay finite
 
 
@@ -31,42 +32,70 @@ def as_samples(values: ArrayLike) -> Floats:
     return samples
 
 
-def _g711_tables() -> tuple[NDArray[np.int16], NDArray[np.int16]]:
-    mu, a = np.arange(256) ^ 0xFF, np.arange(256) ^ 0x55
-    mu_size = (((mu & 15) * 8 + 132) << ((mu >> 4) & 7)) - 132
-    exponent = (a >> 4) & 7
-    a_size = ((a & 15) * 16 + np.where(exponent, 264, 8)) << np.maximum(exponent - 1, 0)
-    return np.where(mu & 128, -mu_size, mu_size).astype(np.int16), np.where(a & 128, a_size, -a_size).astype(np.int16)
+def unit_floats(values: NDArray[Any]) -> Floats:
+    """Return floats as they are, and integers of any width as floats from -1 to 1."""
+    samples = values.astype(np.float32)
+    if values.dtype.kind != "f":
+        samples /= 2 ** (8 * values.itemsize - 1)
+    if values.dtype.kind == "u":
+        samples -= 1
+    return samples
 
 
-_MULAW, _ALAW = _g711_tables()
-_ENCODINGS: dict[Encoding, tuple[str, Callable[[NDArray[Any]], NDArray[Any]]]] = {
-    "pcm16": ("<i2", np.asarray),
-    "float32": ("<f4", np.array),
-    "mulaw": ("u1", _MULAW.take),
-    "alaw": ("u1", _ALAW.take),
+def _mulaw_table() -> NDArray[np.int16]:
+    """The value of each byte in G.711's mu-law."""
+    bias = 132
+    code = np.arange(256) ^ 0xFF
+    exponent = (code >> 4) & 7
+    mantissa = code & 15
+    magnitude = ((mantissa * 8 + bias) << exponent) - bias
+    return np.where(code & 128, -magnitude, magnitude).astype(np.int16)
+
+
+def _alaw_table() -> NDArray[np.int16]:
+    """The value of each byte in G.711's A-law."""
+    code = np.arange(256) ^ 0x55
+    exponent = (code >> 4) & 7
+    mantissa = code & 15
+    leading_bit = np.where(exponent, 256, 0)
+    magnitude = (leading_bit + mantissa * 16 + 8) << np.maximum(exponent - 1, 0)
+    return np.where(code & 128, magnitude, -magnitude).astype(np.int16)
+
+
+class SampleFormat(NamedTuple):
+    """How one sample is stored, and what turns the stored values into linear ones."""
+
+    dtype: str
+    expand: Callable[[NDArray[Any]], NDArray[Any]] = np.array
+
+
+SAMPLE_FORMATS: dict[Encoding, SampleFormat] = {
+    "pcm16": SampleFormat("<i2"),
+    "float32": SampleFormat("<f4"),
+    "mulaw": SampleFormat("u1", _mulaw_table().take),
+    "alaw": SampleFormat("u1", _alaw_table().take),
 }
 
 
 class PcmDecoder:
-    """Keeps the bytes of a split sample until the rest arrives."""
+    """Turns bytes into samples, and keeps the bytes of a split sample until the rest arrives."""
 
     def __init__(self, encoding: Encoding) -> None:
-        if encoding not in _ENCODINGS:
-            raise InputError(f"the encoding must be one of {', '.join(_ENCODINGS)}, not {encoding!r}")
-        dtype, self._expand = _ENCODINGS[encoding]
-        self._dtype, self._rest = np.dtype(dtype), b""
-        self.sample_size = self._dtype.itemsize
+        if encoding not in SAMPLE_FORMATS:
+            raise InputError(f"the encoding must be one of {', '.join(SAMPLE_FORMATS)}, not {encoding!r}")
+        self._format = SAMPLE_FORMATS[encoding]
+        self._rest = b""
+        self.sample_size = np.dtype(self._format.dtype).itemsize
 
     def decode(self, data: bytes) -> NDArray[Any]:
         data = self._rest + data
         count = len(data) // self.sample_size
         self._rest = data[count * self.sample_size :]
-        return self._expand(np.frombuffer(data, self._dtype, count))
+        return self._format.expand(np.frombuffer(data, self._format.dtype, count))
 
 
 class Resampler:
-    """Its output does not depend on how the input is divided."""
+    """Changes the sample rate. Its output does not depend on how the input is divided."""
 
     def __init__(self, source_rate: int, target_rate: int) -> None:
         if not MIN_RATE <= source_rate <= MAX_RATE:
