@@ -25,7 +25,7 @@ def random_hmnet(random, right_context):
     return HMnet.from_table(table, transitions)
 
 
-def random_vocabulary(random):
+def random_network(random):
     """It has homophones, a word within another, a one-phone word and a word with two pronunciations."""
     spellings = [("x", "ab"), ("y", "ab"), ("z", "abc"), ("u", "c"), ("v", "ba"), ("v", "cca")]
     lexicon = Lexicon.build([Entry(Term(text), tuple(phones)) for text, phones in spellings], PHONES)
@@ -76,9 +76,9 @@ def sentence_cost(table, words):
     return min(cost + next(ways(history, SENTENCE_END))[1] for history, cost in reached.items())
 
 
-def all_sentences(hmnet, vocabulary, scores, settings):
+def all_sentences(hmnet, network, scores, settings):
     """Return the least cost of every sentence that fits the frames, by its words' texts."""
-    lexicon, table, delay = vocabulary.lexicon, ngram_table(vocabulary.ngram), hmnet.uses_right_context
+    lexicon, table, delay = network.lexicon, ngram_table(network.ngram), hmnet.uses_right_context
     relative, found = scores - scores.max(axis=1, keepdims=True), {}
     entries = [
         (int(term), tuple(map(PHONES.index, entry.phones)))

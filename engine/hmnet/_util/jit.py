@@ -32,12 +32,12 @@ def _fingerprint(module_name: str) -> str:
     return digest.hexdigest()[:8]
 
 
-def _compiler(**options: Any) -> Callable[[Function], Function]:
+def _compiler(cached: bool = True, **options: Any) -> Callable[[Function], Function]:
     def compile_on_first_call(function: Function) -> Function:
         # numba names a cache file after the function, and sees no change outside the function's own file.
         function.__qualname__ += f"_{_fingerprint(function.__module__)}"
         dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
-        if is_jitted(dispatcher):  # not under NUMBA_DISABLE_JIT
+        if cached and is_jitted(dispatcher):  # not under NUMBA_DISABLE_JIT
             with suppress(RuntimeError):  # there is no writable folder, so each start compiles again
                 dispatcher.enable_caching()
         return cast("Function", dispatcher)
@@ -50,6 +50,8 @@ kernel = _compiler()
 vector_kernel = _compiler(fastmath={"reassoc", "contract", "nsz"})
 # For code that allocates nothing. Counting references to the arrays it passes on would cost more than its work.
 bare_kernel = _compiler(_nrt=False)
+# For a step of a bare kernel: it becomes part of its caller, so its arguments cost nothing. Python cannot call it.
+inline_kernel = _compiler(cached=False, _nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 class _CompilationNotice(event.Listener):  # type: ignore[misc]

@@ -12,11 +12,12 @@ from hmnet.errors import InputError
 from hmnet.grammar.glr import Parser, Parses, Path, Table
 from hmnet.grammar.jsgf import parse_grammar
 from hmnet.grammar.rules import START, simplify
-from hmnet.lm.language_model import Arc, LanguageModel, pack_arcs
-from hmnet.lm.lexical_trees import NO_STATE, NODE, STATE, UNEXPANDED, LexicalTrees, build_trees
+from hmnet.lm.language_model import LanguageModel
+from hmnet.lm.lexical_trees import NO_STATE, NODE, STATE, UNEXPANDED, LexicalTrees
 from hmnet.lm.lexicon import Lexicon
 from hmnet.lm.reader import Reader
-from hmnet.lm.transcript import VARIANT_COST
+from hmnet.lm.transcript import reading_arcs
+from hmnet.lm.tree_building import Arc, build_trees, pack_arcs
 from hmnet.text.terms import Entry, Term
 
 _MAX_STATES = 20_000  # kept from one segment to the next
@@ -54,12 +55,8 @@ class Grammar:
         rules = simplify(parse_grammar(text, number_words))
         if not any(rule.name == START for rule in rules):
             raise InputError("the grammar allows no sentence")
-        lexicon = Lexicon.build((entry for entries in variants for entry in entries), phone_set).with_word_ends(
-            phone_set
-        )
-        term_numbers = {term: number for number, term in enumerate(lexicon.terms())}
-        terms = [list(dict.fromkeys(term_numbers[entry.term] for entry in entries)) for entries in variants]
-        return cls(Table(rules), lexicon, terms)
+        lexicon = Lexicon.for_search((entry for entries in variants for entry in entries), phone_set)
+        return cls(Table(rules), lexicon, lexicon.term_numbers(variants))
 
 
 class GrammarModel(LanguageModel):
@@ -112,7 +109,7 @@ class GrammarModel(LanguageModel):
         """The cheapest parse pays now; the others keep what they owe beyond it."""
         least = min(path.cost for path in parses.values())
         state = self._state({stack: Path(path.cost - least, ((),) * len(path.tags)) for stack, path in parses.items()})
-        return [(term, least + VARIANT_COST * (rank > 0), state) for rank, term in enumerate(self._grammar.terms[word])]
+        return reading_arcs(self._grammar.terms[word], least, state)
 
     def _state(self, parses: Parses) -> int:
         key = frozenset((stack, round(path.cost, 2)) for stack, path in parses.items())

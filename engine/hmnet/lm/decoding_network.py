@@ -1,18 +1,39 @@
 """A lexicon and an n-gram, compiled into the lexical trees that all requests share."""
 
+import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from hmnet._util.arrays import Arrays, Ints
-from hmnet.lm.language_model import LanguageModel, pack_arcs
-from hmnet.lm.lexical_trees import Arcs, LexicalTrees, build_trees
+from hmnet._util.arrays import Arrays, Flags, Floats, Ints
+from hmnet.lm.language_model import LanguageModel
+from hmnet.lm.lexical_trees import LexicalTrees
 from hmnet.lm.lexicon import SENTENCE_END, SENTENCE_START, Lexicon
 from hmnet.lm.ngram import Ngram
+from hmnet.lm.tree_building import Arc, Arcs, build_trees, pack_arcs
 from hmnet.text.terms import Entry
+
+_UNIGRAM = 0  # the state, and the n-gram node, of the empty history
+
+# Requests that arrive together compile once. The lock is not a field, because networks are pickled in training.
+_COMPILING = threading.Lock()
+
+
+class _Compiled(NamedTuple):
+    """A decoding network as the search takes it."""
+
+    lexicon: Lexicon  # with word ends
+    trees: LexicalTrees
+    start: int
+
+
+class _Destinations(NamedTuple):
+    """Where the search is after each n-gram. One that nothing extends backs off at once, until it is a history."""
+
+    states: Ints  # (n-grams,)
+    backoff_costs: Floats  # (n-grams,) of getting there
 
 
 @dataclass(frozen=True)
@@ -21,51 +42,31 @@ class DecodingNetwork:
 
     lexicon: Lexicon
     ngram: Ngram
+    # By phone set, because the models that share a network may differ in their word ends.
+    _compiled: dict[tuple[str, ...], _Compiled] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def language_model(self, phone_set: Sequence[str], added: Sequence[tuple[Entry, float]] = ()) -> LanguageModel:
-        """Return the n-gram as a language. `added` words, each with its cost, are found by backing off once more."""
-        if (key := tuple(phone_set)) not in self._compiled:
-            self._compiled[key] = self._compile(self.lexicon.with_word_ends(phone_set))
-        searched, forest, start = self._compiled[key]
-        language = LanguageModel(phone_set, start)
-        language.shared, language.lexicons = forest, [searched]
+        """Return the n-gram for one request. `added` words, each with its cost, are found by backing off once more."""
+        compiled = self._compiled_for(tuple(phone_set))
+        language_model = LanguageModel(phone_set, compiled.start)
+        language_model.shared = compiled.trees
+        language_model.lexicons = [compiled.lexicon]
         if added:
-            lexicon = Lexicon.build((entry for entry, _ in added), phone_set).with_word_ends(phone_set)
+            lexicon = Lexicon.for_search((entry for entry, _ in added), phone_set)
             costs = {entry.term: cost for entry, cost in added}
-            arcs = [(number, costs[term], 0) for number, term in enumerate(lexicon.terms()) if term in costs]
-            states, nodes = build_trees(lexicon, pack_arcs([arcs]), len(forest.nodes), len(forest.phones))
-            language.own = LexicalTrees(states, nodes, lexicon.phones)
-            language.lexicons.append(lexicon)
-        return language
+            arcs = [Arc(number, costs[term], _UNIGRAM) for number, term in enumerate(lexicon.terms()) if term in costs]
+            shared = compiled.trees
+            states, nodes = build_trees(lexicon, pack_arcs([arcs]), len(shared.nodes), len(shared.phones))
+            language_model.own = LexicalTrees(states, nodes, lexicon.phones)
+            language_model.lexicons.append(lexicon)
+        return language_model
 
-    @cached_property
-    def _compiled(self) -> dict[tuple[str, ...], tuple[Lexicon, LexicalTrees, int]]:
-        """By phone set, because the models that share a vocabulary may differ in their word ends."""
-        return {}
-
-    def _compile(self, lexicon: Lexicon) -> tuple[Lexicon, LexicalTrees, int]:
-        ngram = replace(self.ngram)  # a copy, so that the links it caches are freed afterwards
-        is_history = np.diff(ngram.first_children) > 0
-        is_history[0] = True
-        histories = np.flatnonzero(is_history).astype(np.int32)
-        # An n-gram that nothing extends backs off at once, to its longest suffix that is a history.
-        targets: Ints = np.cumsum(is_history, dtype=np.int32) - np.int32(1)
-        tolls, levels = np.zeros(len(targets), np.float32), np.ones(len(targets), np.int8)
-        for order, nodes in enumerate(ngram.orders(), 2):
-            suffixes, extended = ngram.suffixes[nodes], is_history[nodes]
-            for _ in range(1 + (ngram.leaders is not None)):  # a class's leader, too, may have to back off
-                targets[nodes] = np.where(extended, targets[nodes], targets[suffixes])
-            tolls[nodes] = np.where(extended, 0, ngram.backoffs[nodes] + tolls[suffixes])
-            levels[nodes] = order
-        starts = np.append(ngram.first_children[histories], np.int32(len(targets)))
-        states, trees = build_trees(lexicon, Arcs(starts, ngram.words, ngram.costs + tolls, targets))
-        shorter = ngram.suffixes[histories]
-        states["backoff"], states["backoff_cost"] = targets[shorter], ngram.backoffs[histories] + tolls[shorter]
-        states["backoff"][0], states["backoff_cost"][0] = len(states), 0  # to the added words, if there are any
-        states["level"] = levels[histories]
-        states["final_cost"] = ngram.follow(histories, np.full(len(histories), SENTENCE_END, np.int32))[0]
-        start = ngram.follow(np.zeros(1, np.int32), np.full(1, SENTENCE_START, np.int32))[1][0]
-        return lexicon, LexicalTrees(states, trees, lexicon.phones), int(targets[start])
+    def _compiled_for(self, phone_set: tuple[str, ...]) -> _Compiled:
+        if phone_set not in self._compiled:
+            with _COMPILING:
+                if phone_set not in self._compiled:
+                    self._compiled[phone_set] = _compile(self.lexicon.with_word_ends(phone_set), self.ngram)
+        return self._compiled[phone_set]
 
     def to_arrays(self) -> Arrays:
         return self.lexicon.to_arrays() | self.ngram.to_arrays()
@@ -74,3 +75,38 @@ class DecodingNetwork:
     def from_arrays(cls, arrays: Arrays, phone_count: int) -> Self:
         lexicon = Lexicon.from_arrays(arrays, phone_count)
         return cls(lexicon, Ngram.from_arrays(arrays, lexicon.term_count))
+
+
+def _compile(lexicon: Lexicon, ngram: Ngram) -> _Compiled:
+    """Make a state, with its tree, of each n-gram that is the history of another."""
+    ngram = replace(ngram)  # a copy, so that the links it caches are freed afterwards
+    is_history = np.diff(ngram.first_children) > 0
+    is_history[_UNIGRAM] = True
+    histories = np.flatnonzero(is_history).astype(np.int32)
+    after = _destinations(ngram, is_history)
+
+    starts = np.append(ngram.first_children[histories], np.int32(len(is_history)))
+    states, nodes = build_trees(lexicon, Arcs(starts, ngram.words, ngram.costs + after.backoff_costs, after.states))
+    shorter = ngram.suffixes[histories]
+    states["backoff"] = after.states[shorter]
+    states["backoff_cost"] = ngram.backoffs[histories] + after.backoff_costs[shorter]
+    states["backoff"][_UNIGRAM] = len(states)  # to the added words, if there are any
+    states["backoff_cost"][_UNIGRAM] = 0
+    first_nodes = [0, *(order.start for order in ngram.orders())]
+    states["level"] = np.searchsorted(first_nodes, histories, "right")  # 1 for no history; added words have 0
+    states["final_cost"], _ = ngram.follow(histories, np.full(len(histories), SENTENCE_END, np.int32))
+
+    _, [start] = ngram.follow(np.array([_UNIGRAM], np.int32), np.array([SENTENCE_START], np.int32))
+    return _Compiled(lexicon, LexicalTrees(states, nodes, lexicon.phones), int(after.states[start]))
+
+
+def _destinations(ngram: Ngram, is_history: Flags) -> _Destinations:
+    states: Ints = np.cumsum(is_history, dtype=np.int32) - np.int32(1)
+    costs = np.zeros(len(states), np.float32)
+    passes = 1 if ngram.leaders is None else 2  # a class's leader, too, may have to back off
+    for nodes in ngram.orders():
+        suffixes = ngram.suffixes[nodes]
+        for _ in range(passes):
+            states[nodes] = np.where(is_history[nodes], states[nodes], states[suffixes])
+        costs[nodes] = np.where(is_history[nodes], 0, ngram.backoffs[nodes] + costs[suffixes])
+    return _Destinations(states, costs)

@@ -1,19 +1,16 @@
-"""What the search asks of a language: which words may follow a state, at what cost, and whether it may end."""
+"""What the search asks of a language model: which words may follow a state, at what cost, and whether it may end."""
 
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
-from hmnet._util.arrays import offsets_of
-from hmnet.lm.lexical_trees import NO_TREES, Arcs
+from hmnet.lm.lexical_trees import NO_TREES, JointTrees
 from hmnet.lm.lexicon import Lexicon
 from hmnet.text.terms import Entry
 
-Arc = tuple[int, float, int]  # term, cost, next state
+_MAX_CACHED_ENTRIES = 4096
 
 
 class LanguageModel:
-    """Two forests, numbered as one: the model's, which all streams share, and a small one for this request.
+    """Two sets of lexical trees, numbered as one: the model's, which all requests share, and this request's own.
 
     A word's label is the place where its phones start, in the same joint numbering.
     """
@@ -21,33 +18,43 @@ class LanguageModel:
     closed = False  # whether speech can fall outside it, so that nothing is certain before the end
 
     def __init__(self, phone_set: Sequence[str], start: int = 0) -> None:
-        self.phone_set, self.start = phone_set, start
-        self.shared = self.own = NO_TREES
-        self.lexicons: list[Lexicon] = []
+        self.phone_set = phone_set
+        self.start = start
+        self.shared = NO_TREES
+        self.own = NO_TREES
+        self.lexicons: list[Lexicon] = []  # one for each set of trees that it has
         self._entries: dict[int, Entry] = {}
+
+    @property
+    def trees(self) -> JointTrees:
+        return JointTrees(self.shared, self.own)
 
     def entry(self, label: int) -> Entry:
         if label not in self._entries:
-            lexicon, place = self.lexicons[0], label
-            if label >= len(lexicon.phones):
-                lexicon, place = self.lexicons[1], label - len(lexicon.phones)
-            if len(self._entries) > 4096:
+            if len(self._entries) > _MAX_CACHED_ENTRIES:
                 self._entries.clear()
-            self._entries[label] = lexicon.entry(lexicon.entry_at(place), self.phone_set)
+            self._entries[label] = self._read_entry(label)
         return self._entries[label]
 
+    def _read_entry(self, place: int) -> Entry:
+        lexicon = self.lexicons[0]
+        if place >= len(lexicon.phones):
+            place -= len(lexicon.phones)
+            lexicon = self.lexicons[1]
+        return lexicon.entry(lexicon.entry_at(place), self.phone_set)
+
     def final_cost(self, state: int) -> float:
-        shared = len(self.shared.states)
-        return float(
-            self.shared.states["final_cost"][state] if state < shared else self.own.states["final_cost"][state - shared]
-        )
+        shared_count = len(self.shared.states)
+        if state < shared_count:
+            return float(self.shared.states["final_cost"][state])
+        return float(self.own.states["final_cost"][state - shared_count])
 
     def meaning(self, labels: Sequence[int]) -> tuple[str | None, list[str] | None]:
-        """Return the rule that a sentence matches and its tags, if the language has such things."""
+        """Return the rule that a sentence matches and its tags, if the language model has such things."""
         return None, None
 
     def expand(self, states: Iterable[int]) -> None:
-        """Give UNEXPANDED states their trees. Only languages with unboundedly many states have any."""
+        """Give UNEXPANDED states their trees. Only grammars have any."""
         raise NotImplementedError
 
     def restart(self) -> None:
@@ -55,9 +62,3 @@ class LanguageModel:
 
     def release(self) -> None:
         """Say that nothing uses this any longer, so that another request may."""
-
-
-def pack_arcs(following: Sequence[Sequence[Arc]]) -> Arcs:
-    table = np.array([arc for arcs in following for arc in arcs], np.float64).reshape(-1, 3)
-    terms, costs, targets = table[:, 0].astype(np.int32), table[:, 1].astype(np.float32), table[:, 2].astype(np.int32)
-    return Arcs(offsets_of([len(arcs) for arcs in following]), terms, costs, targets)

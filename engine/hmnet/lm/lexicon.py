@@ -8,7 +8,7 @@ from typing import Self, cast
 
 import numpy as np
 
-from hmnet._util.arrays import Arrays, Bytes, Ints, Records, offsets_of, within
+from hmnet._util.arrays import Arrays, Bytes, Flags, Ints, Records, offsets_of, within
 from hmnet.errors import InputError
 from hmnet.lm.word_ends import as_word, plain, plain_phones
 from hmnet.text.terms import PAUSE, Entry, Kind, Term
@@ -17,6 +17,9 @@ MAX_WORD_PHONES = 255
 
 SENTENCE_START, SENTENCE_END = 0, 1
 SENTENCE_MARKS = (Term("<s>"), Term("</s>"))
+
+_PROBABILITIES_OR_COMMENT = re.compile(r"(?<=\S)(\s+\d\.\d+)+(?=\s)|\s# .*")
+_VARIANT_NUMBER = re.compile(r"(?<=.)\(\d+\)$")
 
 
 @dataclass(frozen=True)
@@ -27,14 +30,15 @@ class Lexicon:
     line_starts: Ints  # (terms + 1,)
     entry_terms: Ints  # (entries,)
     phone_starts: Ints  # (entries + 1,)
-    phones: Bytes
+    phones: Bytes  # the entries' phone numbers, end to end
 
     @classmethod
     def build(cls, entries: Iterable[Entry], phone_set: Sequence[str]) -> Self:
         numbers = {phone: number for number, phone in enumerate(phone_set) if phone != PAUSE}
         spelled = sorted({(_number_phones(entry, numbers), entry.term) for entry in entries})
-        terms = {term: number for number, term in enumerate(dict.fromkeys([*SENTENCE_MARKS, *(t for _, t in spelled)]))}
-        lines = ["\t".join(field.replace("\t", " ") for field in term).encode() for term in terms]
+        distinct_terms = dict.fromkeys([*SENTENCE_MARKS, *(term for _, term in spelled)])
+        terms = {term: number for number, term in enumerate(distinct_terms)}
+        lines = [_line(term) for term in terms]
         return cls(
             np.frombuffer(bytearray().join(lines), np.uint8),
             offsets_of([len(line) for line in lines]),
@@ -43,6 +47,11 @@ class Lexicon:
             np.frombuffer(bytearray().join(phones for phones, _ in spelled), np.uint8),
         )
 
+    @classmethod
+    def for_search(cls, entries: Iterable[Entry], phone_set: Sequence[str]) -> Self:
+        """Build a lexicon whose words end in word-final phones."""
+        return cls.build(entries, phone_set).with_word_ends(phone_set)
+
     def with_word_ends(self, phone_set: Sequence[str]) -> Self:
         """Return the lexicon to search, whose words end in word-final phones. Common prefixes stay side by side.
 
@@ -50,19 +59,28 @@ class Lexicon:
         """
         if len(plain_phones(phone_set)) == len(phone_set):
             return self
-        finals = np.array([phone_set.index(as_word([phone], phone_set)[0]) for phone in phone_set], np.uint8)
-        phones, lengths, lasts = self.phones.copy(), np.diff(self.phone_starts), self.phone_starts[1:] - 1
-        phones[lasts] = finals[phones[lasts]]
-        short = np.flatnonzero((lengths == 1) & (phones[lasts] != self.phones[lasts])).tolist()
-        bare = [n for n in short if self.term(self.entry_terms[n]).text == phone_set[self.phones[lasts[n]]]]
+        final_version = np.array([phone_set.index(as_word([phone], phone_set)[0]) for phone in phone_set], np.uint8)
+        lengths = np.diff(self.phone_starts)
+        last_places = self.phone_starts[1:] - 1
+        plain_lasts = self.phones[last_places]
+        phones = self.phones.copy()
+        phones[last_places] = final_version[plain_lasts]
+
+        changed_single_phones = np.flatnonzero((lengths == 1) & (phones[last_places] != plain_lasts))
+        phone_names = [
+            entry
+            for entry in changed_single_phones.tolist()
+            if self.term(self.entry_terms[entry]).text == phone_set[plain_lasts[entry]]
+        ]
         # Each plain version goes after all the final ones, with the longer words that begin with it.
-        order = 2 * self.phones[self.phone_starts[:-1]].astype(np.int32) + (lengths > 1)
-        places = order.searchsorted(order[bare], "right")
+        first_phones = self.phones[self.phone_starts[:-1]].astype(np.int32)
+        sort_keys = 2 * first_phones + np.where(lengths > 1, 1, 0)
+        places = sort_keys.searchsorted(sort_keys[phone_names], "right")
         return replace(
             self,
-            entry_terms=np.insert(self.entry_terms, places, self.entry_terms[bare]),
+            entry_terms=np.insert(self.entry_terms, places, self.entry_terms[phone_names]),
             phone_starts=offsets_of(np.insert(lengths, places, 1)),
-            phones=np.insert(phones, self.phone_starts[places], self.phones[lasts[bare]]),
+            phones=np.insert(phones, self.phone_starts[places], plain_lasts[phone_names]),
         )
 
     @property
@@ -76,6 +94,11 @@ class Lexicon:
 
     def terms(self) -> list[Term]:
         return [self.term(number) for number in range(self.term_count)]
+
+    def term_numbers(self, words: Iterable[Sequence[Entry]]) -> list[list[int]]:
+        """Return the distinct terms of each word, in the order of its entries."""
+        numbers = {term: number for number, term in enumerate(self.terms())}
+        return [list(dict.fromkeys(numbers[entry.term] for entry in entries)) for entries in words]
 
     def entry(self, number: int, phone_set: Sequence[str]) -> Entry:
         phones = self.phones[self.phone_starts[number] : self.phone_starts[number + 1]].tolist()
@@ -92,19 +115,17 @@ class Lexicon:
         """Return the entries that are written this way, in either case."""
         keys, entries = self._index
         key = hash(text.casefold())
-        found = (
-            self.entry(number, phone_set)
-            for number in entries[keys.searchsorted(key) : keys.searchsorted(key, "right")]
-        )
+        numbers = entries[keys.searchsorted(key) : keys.searchsorted(key, "right")]
+        found = (self.entry(number, phone_set) for number in numbers)
         return [entry for entry in found if entry.term.text.casefold() == text.casefold()]
 
     @cached_property
     def _index(self) -> tuple[Records, Records]:
         """Hashes of the entries' texts, sorted, and the entries in that order: a tenth of the size of a dict."""
-        lines, starts = self.lines.tobytes(), self.line_starts[:-1].tolist()
-        keys = np.array([hash(lines[start : lines.index(b"\t", start)].decode().casefold()) for start in starts])[
-            self.entry_terms
-        ]
+        lines = self.lines.tobytes()
+        texts = (lines[start : lines.index(b"\t", start)].decode() for start in self.line_starts[:-1].tolist())
+        term_keys = np.array([hash(text.casefold()) for text in texts])
+        keys = term_keys[self.entry_terms]
         order = np.argsort(keys, kind="stable")
         return keys[order], order
 
@@ -135,13 +156,23 @@ class Lexicon:
             and within(lexicon.phones, 1, phone_count)
         ):
             raise ValueError("the lexicon's arrays disagree")
-        lexicon.lines.tobytes().decode()
-        tabs, starts = np.flatnonzero(lexicon.lines == ord("\t")), lexicon.line_starts
-        if (tabs.searchsorted(starts) != 2 * np.arange(len(starts))).any() or (
-            lexicon.lines[starts[:-1]] >> 6 == 2
-        ).any():
-            raise ValueError("the lexicon's lines are not three fields of UTF-8 each")
+        lexicon._check_lines()
         return lexicon
+
+    def _check_lines(self) -> None:
+        self.lines.tobytes().decode()  # raises a ValueError unless it is UTF-8
+        tabs_before = np.flatnonzero(self.lines == ord("\t")).searchsorted(self.line_starts)
+        has_three_fields = np.array_equal(tabs_before, 2 * np.arange(len(self.line_starts)))
+        if not has_three_fields or _is_continuation_byte(self.lines[self.line_starts[:-1]]).any():
+            raise ValueError("the lexicon's lines are not three fields of UTF-8 each")
+
+
+def _is_continuation_byte(utf8: Bytes) -> Flags:
+    return np.asarray(utf8 >> 6 == 0b10)
+
+
+def _line(term: Term) -> bytes:
+    return "\t".join(field.replace("\t", " ") for field in term).encode()
 
 
 def _number_phones(entry: Entry, numbers: dict[str, int]) -> bytes:
@@ -160,10 +191,13 @@ def parse_dictionary(text: str, name: str) -> list[Entry]:
     """
     entries = []
     for number, line in enumerate(text.splitlines(), 1):
-        if (fields := re.sub(r"(?<=\S)(\s+\d\.\d+)+(?=\s)|\s# .*", "", line).split()) and not line.startswith(";;"):
-            if len(fields) == 1:
-                raise InputError(f"{name}, line {number}: {fields[0]!r} has no phones after it")
-            entries.append(Entry(Term(re.sub(r"(?<=.)\(\d+\)$", "", fields[0])), tuple(fields[1:])))
+        fields = _PROBABILITIES_OR_COMMENT.sub("", line).split()
+        if not fields or line.startswith(";;"):
+            continue
+        word, *phones = fields
+        if not phones:
+            raise InputError(f"{name}, line {number}: {word!r} has no phones after it")
+        entries.append(Entry(Term(_VARIANT_NUMBER.sub("", word)), tuple(phones)))
     if not entries:
         raise InputError(f"{name} has no words")
     return entries

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -12,6 +12,16 @@ from hmnet._util.jit import bare_kernel
 
 NEVER = 200.0  # the cost of a word that the model cannot predict
 _STEPS_PER_NAT = 16  # stored costs are rounded, to halve their compressed size
+
+
+class _Tree(NamedTuple):
+    """An n-gram's arrays, as a kernel takes them. Each has a value for every node."""
+
+    first_children: Ints
+    words: Ints
+    suffixes: Ints
+    costs: Floats
+    backoffs: Floats
 
 
 @dataclass(frozen=True)
@@ -48,22 +58,27 @@ class Ngram:
 
     def follow(self, histories: Ints, words: Ints) -> tuple[Doubles, Ints]:
         """Return the cost of each word after its history, and the node that it leads to."""
-        costs, nodes = np.empty(len(words)), np.empty(len(words), np.int32)
-        tree = (self.first_children, self.words, self.suffixes)
-        _follow(*tree, self.costs, self.backoffs, histories.astype(np.int32), words.astype(np.int32), costs, nodes)
+        costs = np.empty(len(words))
+        nodes = np.empty(len(words), np.int32)
+        tree = _Tree(self.first_children, self.words, self.suffixes, self.costs, self.backoffs)
+        _follow(tree, histories.astype(np.int32), words.astype(np.int32), costs, nodes)
         return costs, nodes
 
     def to_arrays(self) -> Arrays:
-        return {
+        arrays: Arrays = {
             "child_counts": np.diff(self.first_children),
             "word_steps": np.diff(self.words, prepend=np.int32(0)),
             "costs": np.rint(self.costs * _STEPS_PER_NAT).astype(np.int16),
             "backoffs": np.rint(self.backoffs * _STEPS_PER_NAT).astype(np.int16),
-        } | ({} if self.leaders is None else {"leaders": self.leaders})
+        }
+        if self.leaders is not None:
+            arrays["leaders"] = self.leaders
+        return arrays
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, term_count: int) -> Self:
-        counts, words = arrays["child_counts"], np.cumsum(arrays["word_steps"], dtype=np.int32)
+        counts = arrays["child_counts"]
+        words = np.cumsum(arrays["word_steps"], dtype=np.int32)
         size = len(words)
         same_size = all(arrays[name].shape == (size,) for name in ("child_counts", "costs", "backoffs"))
         if not (same_size and within(counts, 0, size) and counts.sum() == size - 1 and within(words, 0, term_count)):
@@ -72,17 +87,21 @@ class Ngram:
         parents = np.concatenate([np.full(1, -1, np.int32), np.repeat(nodes, counts)])
         if (parents >= nodes).any():
             raise ValueError("the n-gram is not a tree")
-        costs, backoffs = (np.divide(arrays[name], _STEPS_PER_NAT, dtype=np.float32) for name in ("costs", "backoffs"))
-        leaders = arrays["leaders"].astype(np.int32).reshape(counts[0]) if "leaders" in arrays else None
-        if leaders is not None and not (within(leaders, 0, len(leaders)) and (leaders[leaders] == leaders).all()):
-            raise ValueError("the n-gram's classes disagree")
+        costs = np.divide(arrays["costs"], _STEPS_PER_NAT, dtype=np.float32)
+        backoffs = np.divide(arrays["backoffs"], _STEPS_PER_NAT, dtype=np.float32)
+        leaders = None
+        if "leaders" in arrays:
+            leaders = arrays["leaders"].astype(np.int32).reshape(counts[0])
+            if not (within(leaders, 0, len(leaders)) and (leaders[leaders] == leaders).all()):
+                raise ValueError("the n-gram's classes disagree")
         return cls(parents, words, costs, backoffs, leaders)
 
 
 @bare_kernel
 def _child(first_children: Ints, words: Ints, node: int, word: int) -> int:
     """Return the child of `node` for `word`, or 0."""
-    low, high = int(first_children[node]), int(first_children[node + 1])
+    low = int(first_children[node])
+    high = int(first_children[node + 1])
     if low + word < high and words[low + word] == word:  # a full set of unigrams needs no search
         return low + word
     while low < high:
@@ -106,23 +125,15 @@ def _link_suffixes(first_children: Ints, parents: Ints, words: Ints, suffixes: I
 
 
 @bare_kernel
-def _follow(
-    first_children: Ints,
-    words: Ints,
-    suffixes: Ints,
-    costs: Floats,
-    backoffs: Floats,
-    histories: Ints,
-    wanted: Ints,
-    out_costs: Doubles,
-    out_nodes: Ints,
-) -> None:
-    for query in range(len(wanted)):
-        history, cost = histories[query], 0.0
-        node = _child(first_children, words, history, wanted[query])
+def _follow(tree: _Tree, histories: Ints, words: Ints, out_costs: Doubles, out_nodes: Ints) -> None:
+    """Back off from each history until it has the word. All four arrays are (queries,)."""
+    for query in range(len(words)):
+        history = histories[query]
+        backoff_cost = 0.0
+        node = _child(tree.first_children, tree.words, history, words[query])
         while node == 0 and history != 0:
-            cost += backoffs[history]
-            history = suffixes[history]
-            node = _child(first_children, words, history, wanted[query])
-        out_costs[query] = cost + costs[node] if node else NEVER
+            backoff_cost += tree.backoffs[history]
+            history = tree.suffixes[history]
+            node = _child(tree.first_children, tree.words, history, words[query])
+        out_costs[query] = backoff_cost + tree.costs[node] if node else NEVER
         out_nodes[query] = node

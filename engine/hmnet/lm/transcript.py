@@ -1,10 +1,12 @@
-"""A known transcript as a language, for alignment."""
+"""A known transcript as a language model, for alignment."""
 
 from collections.abc import Sequence
+from itertools import chain
 
-from hmnet.lm.language_model import LanguageModel, pack_arcs
-from hmnet.lm.lexical_trees import LexicalTrees, build_trees
+from hmnet.lm.language_model import LanguageModel
+from hmnet.lm.lexical_trees import LexicalTrees
 from hmnet.lm.lexicon import Lexicon
+from hmnet.lm.tree_building import Arc, build_trees, pack_arcs
 from hmnet.text.terms import Entry
 
 VARIANT_COST = 1.5  # of any reading but the usual one
@@ -17,14 +19,17 @@ class Transcript(LanguageModel):
 
     def __init__(self, words: Sequence[Sequence[Entry]], phone_set: Sequence[str]) -> None:
         super().__init__(phone_set)
-        lexicon = Lexicon.build((entry for variants in words for entry in variants), phone_set).with_word_ends(
-            phone_set
-        )
-        numbers = {term: number for number, term in enumerate(lexicon.terms())}
+        lexicon = Lexicon.for_search(chain.from_iterable(words), phone_set)
         following = [
-            [(numbers[term], VARIANT_COST * (rank > 0), state) for rank, term in enumerate(terms)]
-            for state, terms in enumerate((dict.fromkeys(entry.term for entry in variants) for variants in words), 1)
+            reading_arcs(terms, cost=0, target=state + 1) for state, terms in enumerate(lexicon.term_numbers(words))
         ]
         states, nodes = build_trees(lexicon, pack_arcs([*following, []]))
         states["final_cost"][-1] = 0
-        self.own, self.lexicons = LexicalTrees(states, nodes, lexicon.phones), [lexicon]
+        self.own = LexicalTrees(states, nodes, lexicon.phones)
+        self.lexicons = [lexicon]
+
+
+def reading_arcs(terms: Sequence[int], cost: float, target: int) -> list[Arc]:
+    """Return an arc for each reading of a word. The usual reading comes first, and the others cost more."""
+    usual, *others = terms
+    return [Arc(usual, cost, target), *(Arc(term, cost + VARIANT_COST, target) for term in others)]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from operator import mul
+from typing import NamedTuple
 
 from hmnet.search.lattice import NO_WORD, Step
 
@@ -10,28 +11,42 @@ _SUREST = 0.999  # a thin lattice gives a posterior of 1
 _TYPICAL_PHONE = 0.08  # seconds
 
 
-def evidence(step: Step, posterior: float) -> tuple[float, float, float, float, float]:
-    """Return what a model's logistic weights multiply: 1, log-odds, acoustic cost, language cost and length."""
-    posterior, phones = min(max(posterior, 1 - _SUREST), _SUREST), len(step.costs)
-    return 1, math.log(posterior / (1 - posterior)), sum(step.costs) / phones, step.language_cost, math.log(phones)
+class Evidence(NamedTuple):
+    """The features of a word that a model's logistic weights multiply."""
+
+    bias: float
+    log_odds: float  # of its posterior in the lattice
+    acoustic_cost: float  # per phone
+    lm_cost: float
+    log_phones: float
+
+
+def evidence(step: Step, posterior: float) -> Evidence:
+    posterior = min(max(posterior, 1 - _SUREST), _SUREST)
+    log_odds = math.log(posterior / (1 - posterior))
+    phones = len(step.costs)
+    return Evidence(1, log_odds, sum(step.costs) / phones, step.lm_cost, math.log(phones))
 
 
 def confidence(weights: Sequence[float], features: Sequence[float]) -> float:
-    return 0.5 + 0.5 * math.tanh(0.5 * sum(map(mul, weights, features)))
+    logit = sum(map(mul, weights, features))
+    return 0.5 + 0.5 * math.tanh(0.5 * logit)  # the logistic function, in a form that cannot overflow
 
 
 def cost_per_phone(steps: Sequence[Step]) -> float:
     """Return the acoustic cost per phone. Pauses count as far as they fit worse than the speech: they may hide some."""
-    spoken = [step for step in steps if step.label != NO_WORD]
-    cost, frames = sum(sum(step.costs) for step in spoken), sum(step.frames[-1] - step.frames[0] for step in spoken)
+    words = [step for step in steps if step.label != NO_WORD]
+    pauses = [step for step in steps if step.label == NO_WORD]
+    frames = sum(word.frames[-1] - word.frames[0] for word in words)
     if not frames:
         return 0
-    hidden = (
-        step.costs[0] - cost / frames * (step.frames[1] - step.frames[0]) for step in steps if step.label == NO_WORD
-    )
-    return (cost + sum(max(excess, 0) for excess in hidden)) / sum(len(step.costs) for step in spoken)
+    cost = sum(sum(word.costs) for word in words)
+    excesses = [pause.costs[0] - cost / frames * (pause.frames[1] - pause.frames[0]) for pause in pauses]
+    hidden_cost = sum(excess for excess in excesses if excess > 0)
+    return (cost + hidden_cost) / sum(len(word.costs) for word in words)
 
 
-def goodness(cost: float, seconds: float, misfit_limit: float) -> float:
+def goodness(cost: float, seconds: float, rejection_threshold: float) -> float:
     """Rate a phone from 0 to 1 by its acoustic cost. A long phone is not marked down for its length."""
-    return math.exp(-0.5 * (cost / max(seconds / _TYPICAL_PHONE, 1) / misfit_limit) ** 2)
+    relative_length = max(seconds / _TYPICAL_PHONE, 1)
+    return math.exp(-0.5 * (cost / relative_length / rejection_threshold) ** 2)

@@ -1,111 +1,118 @@
-"""One search through one segment after another."""
+"""The search as the pipeline uses it: one segment after another."""
 
 from collections.abc import Sequence
 from copy import copy
 from itertools import islice
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from hmnet._util.arrays import Floats, Ints
+from hmnet._util.arrays import Floats, Ints, Records
 from hmnet.lm.language_model import LanguageModel
 from hmnet.search import beam, traceback
 from hmnet.search.graph import Graph
 from hmnet.search.lattice import Lattice
+from hmnet.search.memory import JOIN, PHONE, SearchMemory
 from hmnet.search.settings import SearchSettings
-from hmnet.search.tokens import JOIN, PHONE, Workspace, allocate
+
+# A back-pointer table that is crowded at this size thins its lattice before it grows again.
+_LARGE_TABLE = 100_000
+_LATTICE_THINNING = 0.7
+_LEAST_LATTICE_BEAM = 0.1
+
+
+class PartialPath(NamedTuple):
+    """The best path so far."""
+
+    labels: list[int]  # of its words
+    stable_count: int  # how many of them every live path shares
+    pause_frames: int  # for how long it has been pausing
+
+
+class _Ends(NamedTuple):
+    """The joins at which a path could stop now."""
+
+    joins: Ints
+    costs: Floats  # of the whole path
+    final_costs: Floats  # the part of those that is for stopping
 
 
 class Decoder:
-    def __init__(self, graph: Graph, language: LanguageModel, settings: SearchSettings, voices: Sequence[int]) -> None:
-        self.graph, self.language_model, self.settings, self._all_voices = graph, language, settings, list(voices)
-        self._work = allocate(settings)
-        self._head = self._work.head[0]
+    """A beam search over one segment at a time, in one or more voice sets."""
+
+    def __init__(
+        self, graph: Graph, language_model: LanguageModel, settings: SearchSettings, voices: Sequence[int]
+    ) -> None:
+        self.graph = graph
+        self.language_model = language_model
+        self.settings = settings
+        self._all_voices = list(voices)
+        self._memory = SearchMemory.allocate(settings)
+        self._header = self._memory.header[0]
         self.restart()
 
     def restart(self) -> None:
-        language = self.language_model
-        language.restart()
-        self.frame, self.voices = 0, self._all_voices
-        self._lattice_beam, self._forgiven = self.settings.lattice_beam, list[float]()
-        beam.begin(self._work, language.shared, language.own, language.start, self.graph.starts[self.voices])
-        self._expand()
+        """Begin a new segment."""
+        self.frame = 0
+        self.voices = self._all_voices  # those that still have a token
+        self._lattice_beam = self.settings.lattice_beam
+        self._pause_discounts: list[float] = []
+        self.language_model.restart()
+        beam.begin(self._memory, self.language_model.trees, self.language_model.start, self.graph.starts[self.voices])
+        self._expand_states()
 
     def advance(self, scores: Floats) -> None:
-        """Search frames of log-likelihoods. Costs count from each frame's best state, so they stay small."""
-        graph, language, peaks = self.graph, self.language_model, scores.max(axis=1)
+        """Search log-likelihoods, shaped (frames, states)."""
+        peaks = scores.max(axis=1)
         self.frame += len(scores)
         if self.settings.worst_pause is not None:
-            scores = self._forgive_pauses(scores, peaks - self.settings.worst_pause * self.settings.lm_weight)
+            scores = self._floor_pause_scores(scores, peaks - self.settings.worst_pause * self.settings.lm_weight)
         while True:
-            done = beam.advance(self._work, language.shared, language.own, graph.paths, graph.moves, scores, peaks)
-            expanded = self._expand()
-            if done == len(scores):
+            searched = beam.advance(self._memory, self.language_model.trees, self.graph, scores, peaks)
+            expanded = self._expand_states()
+            if searched == len(scores):
                 break
             if not expanded:
                 self._make_room()
-            scores, peaks = scores[done:], peaks[done:]
+            scores = scores[searched:]
+            peaks = peaks[searched:]
         if len(self.voices) > 1 and self.frame:
-            alive = traceback.live_voices(self._work, graph.paths_per_voice)
-            self.voices = [voice for voice in self.voices if alive >> voice & 1]
+            live_bits = traceback.live_voices(self._memory, self.graph.paths_per_voice)
+            self.voices = [voice for voice in self.voices if live_bits & (1 << voice)]
 
-    def advanced_copy(self, scores: Floats) -> "Decoder":
+    def advanced_copy(self, scores: Floats) -> Self:
         """Return a copy that has gone on through more frames. This search stays where it is."""
-        scout = copy(self)
-        scout._work = Workspace(*(np.frombuffer(bytearray(part.data), part.dtype) for part in self._work))
-        scout._head, scout._forgiven = scout._work.head[0], self._forgiven.copy()
-        scout.advance(scores)
-        return scout
+        other = copy(self)
+        other._memory = self._memory.copy()
+        other._header = other._memory.header[0]
+        other._pause_discounts = self._pause_discounts.copy()
+        other.advance(scores)
+        return other
 
     def is_pause(self, scores: Floats) -> bool:
         """Tell whether a pause is the best state in each of these frames."""
-        return set(scores.argmax(axis=1).tolist()) <= set(self.graph.pause_columns.tolist())
+        best_states = set(scores.argmax(axis=1).tolist())
+        return best_states <= set(self.graph.pause_columns.tolist())
 
-    def partial_traceback(self, commit_before: int | None) -> tuple[list[int], int, int]:
-        """Return the best path's word labels, how many are settled, and for how many frames it has been pausing.
-
-        Words that ended before frame `commit_before` are made final by dropping their rivals.
-        """
+    def partial_traceback(self, commit_before: int | None) -> PartialPath:
+        """Return the best path. Its words that ended before frame `commit_before` are made final: their rivals go."""
         if commit_before is not None:
-            traceback.sweep(self._work, self._lattice_beam)  # committing visits every mark
-        marks = self._work.marks
-        path, last = traceback.best_token(self._work)
-        words = traceback.trace(marks, last, True)
-        settled = 0 if commit_before is None else traceback.commit(self._work, words, commit_before)
-        pause = self.frame - int(marks["frame"][last]) if path % self.graph.paths_per_voice == self.graph.pause else 0
-        if self.settings.worst_pause is not None:  # speech that a pause was let off for does not count as silence
-            recent = enumerate(islice(reversed(self._forgiven), pause))
-            pause = next((frames for frames, cost in recent if cost > self.settings.worst_pause), pause)
-        return marks["label"][words].tolist(), settled, pause
+            traceback.collect_garbage(self._memory, self._lattice_beam)  # committing visits every back-pointer
+        backpointers = self._memory.backpointers
+        path, last = traceback.best_token(self._memory)
+        words = traceback.trace_words(backpointers, last)
+        stable_count = 0 if commit_before is None else traceback.commit(self._memory, words, commit_before)
+        pause_frames = 0
+        if path % self.graph.paths_per_voice == self.graph.pause:
+            pause_frames = self._silent_frames(self.frame - int(backpointers["frame"][last]))
+        return PartialPath(backpointers["label"][words].tolist(), stable_count, pause_frames)
 
     def speech_start(self) -> int:
         """Return the frame at which the best path first leaves the pause."""
-        path = self._work.marks[traceback.trace(self._work.marks, traceback.best_token(self._work)[1], False)]
-        spoken = (path["kind"] < JOIN) & (path["label"] % self.graph.paths_per_voice != self.graph.pause)
-        return int(path["frame"][max(spoken.argmax() - 1, 0)])
-
-    def finish(self) -> Lattice:
-        """End the segment. If no path reaches the end of a sentence, the lattice holds the best path so far."""
-        work, (marks, totals, final_costs) = self._work, self._ends()
-        complete = bool(np.isfinite(totals).any())
-        if not complete:
-            path = traceback.trace(work.marks, traceback.best_token(work)[1], False)
-            marks = path[work.marks["kind"][path] == JOIN][-1:]
-            totals = final_costs = np.zeros(1, np.float32)
-        slack = np.full(self._head["marks"], np.inf, np.float32)
-        slack[marks] = totals - totals.min()
-        near = np.flatnonzero(slack[marks] <= self._lattice_beam)
-        near = near[np.argsort(totals[near], kind="stable")]
-        places = traceback.compact(work, slack, self._lattice_beam)
-        kept = work.marks[: self._head["marks"]].copy()
-        return Lattice(
-            kept, places[marks[near]], final_costs[near], self.frame, self.graph.delay, complete, self._forgiven
-        )
-
-    def voice_of(self, lattice: Lattice) -> int:
-        """Return the voice set of the best path of a lattice that this search has just finished."""
-        marks = lattice.marks[lattice.best_marks]
-        paths = marks["label"][marks["kind"] == PHONE]
-        return int(paths[0]) // self.graph.paths_per_voice if len(paths) else self.voices[0]
+        path = self._memory.backpointers[self._best_backpointers()]
+        is_pause = path["label"] % self.graph.paths_per_voice == self.graph.pause
+        first_spoken = ((path["kind"] == PHONE) & ~is_pause).argmax()
+        return int(path["frame"][max(first_spoken - 1, 0)])
 
     @property
     def may_commit(self) -> bool:
@@ -114,37 +121,91 @@ class Decoder:
 
     def may_end(self) -> bool:
         """Tell whether the best path, or one about as good, has reached the end of a sentence."""
-        best = self._work.boundaries["cost"][: self._head["boundaries"]].min(initial=np.inf)
-        return bool((self._ends()[1] < best + self.settings.lattice_beam).any())
+        best = self._boundaries["cost"].min(initial=np.inf)
+        return bool((self._sentence_ends().costs < best + self.settings.lattice_beam).any())
 
-    def _forgive_pauses(self, scores: Floats, floors: Floats) -> Floats:
+    def finish(self) -> Lattice:
+        """End the segment. If no path reaches the end of a sentence, the lattice holds the best path so far."""
+        ends = self._sentence_ends()
+        complete = bool(np.isfinite(ends.costs).any())
+        if not complete:
+            ends = self._last_join_of_best_path()
+
+        extra_costs = np.full(self._header["backpointer_count"], np.inf, np.float32)
+        extra_costs[ends.joins] = ends.costs - ends.costs.min()
+        kept = np.flatnonzero(extra_costs[ends.joins] <= self._lattice_beam)
+        kept = kept[np.argsort(ends.costs[kept], kind="stable")]
+        new_numbers = traceback.prune_backpointers(self._memory, extra_costs, self._lattice_beam)
+        return Lattice(
+            backpointers=self._memory.backpointers[: self._header["backpointer_count"]].copy(),
+            ends=new_numbers[ends.joins[kept]],
+            final_costs=ends.final_costs[kept],
+            frames=self.frame,
+            delay=self.graph.delay,
+            complete=complete,
+            pause_discounts=self._pause_discounts,
+        )
+
+    def voice_of(self, lattice: Lattice) -> int:
+        """Return the voice set of the best path of a lattice that this search has just finished."""
+        best = lattice.backpointers[lattice.best_backpointers]
+        paths = best["label"][best["kind"] == PHONE]
+        return int(paths[0]) // self.graph.paths_per_voice if len(paths) else self.voices[0]
+
+    @property
+    def _boundaries(self) -> Records:
+        return self._memory.boundaries[: self._header["boundary_count"]]
+
+    def _best_backpointers(self) -> Ints:
+        _, last = traceback.best_token(self._memory)
+        return traceback.trace_back(self._memory.backpointers, last)
+
+    def _sentence_ends(self) -> _Ends:
+        boundaries = self._boundaries
+        boundaries = boundaries[self.graph.final[boundaries["context"]] & (boundaries["may_pause"] > 0)]
+        states = boundaries["state"].tolist()
+        final_costs = np.array([self.language_model.final_cost(state) for state in states], np.float32)
+        return _Ends(boundaries["backpointer"], boundaries["cost"] + final_costs, final_costs)
+
+    def _last_join_of_best_path(self) -> _Ends:
+        path = self._best_backpointers()
+        joins = path[self._memory.backpointers["kind"][path] == JOIN]
+        no_cost = np.zeros(1, np.float32)
+        return _Ends(joins[-1:], no_cost, no_cost)
+
+    def _floor_pause_scores(self, scores: Floats, floors: Floats) -> Floats:
         """Raise the pause's scores to the floors, and note by how much, so that the result can show its true cost."""
-        scores, columns = scores.copy(), self.graph.pause_columns
+        columns = self.graph.pause_columns
         columns = columns[columns < scores.shape[1]]  # a profile, or the least effort, scores one voice set
-        self._forgiven += (np.maximum(floors - scores[:, columns].max(axis=1), 0) / self.settings.lm_weight).tolist()
-        scores[:, columns] = np.maximum(scores[:, columns], floors[:, None])
-        return scores
+        shortfalls = np.maximum(floors - scores[:, columns].max(axis=1), 0)
+        self._pause_discounts += (shortfalls / self.settings.lm_weight).tolist()
+        floored = scores.copy()
+        floored[:, columns] = np.maximum(scores[:, columns], floors[:, None])
+        return floored
 
-    def _ends(self) -> tuple[Ints, Floats, Floats]:
-        """Return the joins at which a path could stop now, their total costs, and the part of those for stopping."""
-        ends = self._work.boundaries[: self._head["boundaries"]]
-        ends = ends[self.graph.final[ends["context"]] & (ends["may_pause"] > 0)]
-        final_costs = np.array([self.language_model.final_cost(state) for state in ends["state"].tolist()], np.float32)
-        return ends["trail"], ends["cost"] + final_costs, final_costs
+    def _silent_frames(self, pause_frames: int) -> int:
+        """Return how many of the last frames of a pause are silence, and not speech that the floor let through."""
+        if self.settings.worst_pause is not None:
+            for frames, discount in enumerate(islice(reversed(self._pause_discounts), pause_frames)):
+                if discount > self.settings.worst_pause:
+                    return frames
+        return pause_frames
 
-    def _expand(self) -> bool:
-        if not self._head["unexpanded"]:
+    def _expand_states(self) -> bool:
+        """Have the language model build the trees that the next frame needs. Tell whether there were any."""
+        if not self._header["needs_expansion"]:
             return False
-        self.language_model.expand(self._work.boundaries["state"][: self._head["boundaries"]].tolist())
-        self._head["unexpanded"] = 0
+        self.language_model.expand(self._boundaries["state"].tolist())
+        self._header["needs_expansion"] = False
         return True
 
     def _make_room(self) -> None:
-        """Sweep the trail. If it stays crowded, thin the lattice; only what the best paths need makes it grow."""
-        work = self._work
-        traceback.sweep(work, self._lattice_beam)
-        if self._head["marks"] > len(work.marks) // 2:
-            if len(work.marks) > 100_000 and self._lattice_beam > 0.1:
-                self._lattice_beam *= 0.7
-            else:
-                self._work = work._replace(marks=np.concatenate([work.marks, np.empty_like(work.marks)]))
+        """Drop dead back-pointers. If the table stays crowded, thin the lattice or let the table grow."""
+        traceback.collect_garbage(self._memory, self._lattice_beam)
+        table = self._memory.backpointers
+        if self._header["backpointer_count"] <= len(table) // 2:
+            return
+        if len(table) > _LARGE_TABLE and self._lattice_beam > _LEAST_LATTICE_BEAM:
+            self._lattice_beam *= _LATTICE_THINNING
+        else:
+            self._memory = self._memory._replace(backpointers=np.concatenate([table, np.empty_like(table)]))

@@ -12,25 +12,32 @@ import numpy as np
 from hmnet._util.arrays import Flags, Ints, Records
 from hmnet.acoustic.topology import MAX_PATH, SKIP, STAY, STEP, HMnet
 
-# Costs of arriving at each position by staying, stepping or skipping, and of leaving the path from it.
+# A phone model: a left-to-right path of HMM states. Transition costs are scaled like acoustic ones.
 PATH = np.dtype(
     [
         ("length", "i4"),
-        ("log_frames", "f4"),  # its phone's usual duration
-        ("strictness", "f4"),  # the cost of a unit squared distance from that
-        ("column", "i4", MAX_PATH),
-        *((move, "f4", MAX_PATH) for move in ("stay", "step", "skip", "leave")),
+        ("log_frames", "f4"),  # the mean of its phone's log duration
+        ("half_precision", "f4"),  # 1 / (2 * variance) of that; 0 where any duration will do
+        ("column", "i4", MAX_PATH),  # of each state, in the scores
+        ("stay", "f4", MAX_PATH),  # the cost of arriving at each state from itself,
+        ("step", "f4", MAX_PATH),  # from the one before,
+        ("skip", "f4", MAX_PATH),  # or from two before
+        ("leave", "f4", MAX_PATH),  # the cost of leaving the path from each state
     ],
     align=True,
 )
 NO_PATH = -1
+PAUSE_PHONE = 0
+NEXT_PATH, NEXT_CONTEXT = range(2)  # the last axis of `Graph.moves`
 
 
 class Graph(NamedTuple):
-    paths: Records
-    moves: Ints  # (context, phone) -> path to play, next context
-    final: Flags  # contexts in which no phone is left unplayed
-    starts: Ints  # the first context of each voice set
+    """The phone models, and the transducer from phones to them (C, in a WFST's HCLG)."""
+
+    paths: Records  # (voice sets * paths,) PATH
+    moves: Ints  # (contexts, phones, 2) the path to play on reading a phone, and the context after it
+    final: Flags  # (contexts,) whether no phone is left unplayed
+    starts: Ints  # (voice sets,) the first context
     pause: int  # the path of the pause, in the first voice set
     delay: int  # how many phones the paths lag behind the trees
 
@@ -44,53 +51,77 @@ class Graph(NamedTuple):
         return len(self.paths) // len(self.starts)
 
 
+class _Contexts(NamedTuple):
+    """The transducer from phones to paths, for one voice set."""
+
+    moves: Ints
+    final: Flags
+    start: int
+
+
 def build_graph(hmnet: HMnet, voice_count: int, acoustic_scale: float) -> Graph:
-    delay = int(hmnet.uses_right_context)
-    moves, final, start = _triphone_moves(hmnet.triphones) if delay else _left_context_moves(hmnet.triphones)
-    paths, voices = _paths(hmnet, acoustic_scale), np.arange(voice_count, dtype=np.int32)
+    build_contexts = _triphone_contexts if hmnet.uses_right_context else _left_contexts
+    moves, final, start = build_contexts(hmnet.triphones)
+    paths = _paths(hmnet, acoustic_scale)
+    voices = np.arange(voice_count, dtype=np.int32)
+
+    # Each voice set has a copy of its own, numbered after those of the one before.
     all_paths = np.tile(paths, voice_count)
     all_paths["column"] += np.repeat(voices * hmnet.state_count, len(paths))[:, None]
-    all_moves = np.concatenate(
-        [np.where(moves < 0, moves, moves + np.array([len(paths), len(moves)]) * v) for v in voices]
+    shift = np.array([len(paths), len(moves)])
+    all_moves = [np.where(moves == NO_PATH, NO_PATH, moves + voice * shift) for voice in voices]
+    return Graph(
+        paths=all_paths,
+        moves=np.concatenate(all_moves).astype(np.int32),
+        final=np.tile(final, voice_count),
+        starts=start + voices * np.int32(len(moves)),
+        pause=int(hmnet.triphones[PAUSE_PHONE, PAUSE_PHONE, PAUSE_PHONE]),
+        delay=int(hmnet.uses_right_context),
     )
-    starts = start + voices * np.int32(len(moves))
-    pause = int(hmnet.triphones[0, 0, 0])
-    return Graph(all_paths, all_moves.astype(np.int32), np.tile(final, voice_count), starts, pause, delay)
 
 
 def _paths(hmnet: HMnet, acoustic_scale: float) -> Records:
-    paths, used = np.zeros(len(hmnet.paths), PATH), hmnet.paths >= 0
-    paths["length"], paths["column"] = used.sum(1), np.maximum(hmnet.paths, 0)
-    costs = np.where(used[..., None], -acoustic_scale * hmnet.transitions[hmnet.paths], np.inf)
-    if hmnet.durations is not None:
-        centres = hmnet.triphones[:, 1:].transpose(0, 2, 1)  # a pause may last any time
-        paths["log_frames"][centres], paths["strictness"][centres] = (
-            hmnet.durations[1:, 0],
-            0.5 / hmnet.durations[1:, 1] ** 2,
-        )
+    paths = np.zeros(len(hmnet.paths), PATH)
+    used = hmnet.paths >= 0
+    paths["length"] = used.sum(axis=1)
+    paths["column"] = np.maximum(hmnet.paths, 0)
+
+    costs = np.where(used[..., None], -acoustic_scale * hmnet.transitions[hmnet.paths], np.inf)  # (paths, states, 3)
     paths["stay"] = costs[..., STAY]
-    paths["step"][:, 1:], paths["skip"][:, 2:] = costs[:, :-1, STEP], costs[:, :-2, SKIP]
+    paths["step"][:, 1:] = costs[:, :-1, STEP]
+    paths["skip"][:, 2:] = costs[:, :-2, SKIP]
     to_end = paths["length"][:, None] - np.arange(MAX_PATH)
     paths["leave"] = np.select([to_end == 1, to_end == 2], [costs[..., STEP], costs[..., SKIP]], np.inf)
+
+    if hmnet.durations is not None:
+        spoken = hmnet.triphones[:, 1:].transpose(0, 2, 1)  # (left, right, centre); a pause may last any time
+        means, deviations = hmnet.durations[1:].T
+        paths["log_frames"][spoken] = means
+        paths["half_precision"][spoken] = 0.5 / deviations**2
     return paths
 
 
-def _left_context_moves(triphones: Ints) -> tuple[Ints, Flags, int]:
-    rows, contexts = np.unique(triphones[:, :, 0], axis=0, return_inverse=True)
-    moves = np.stack([rows, np.broadcast_to(contexts.ravel(), rows.shape)], axis=-1)
-    return moves, np.ones(len(rows), bool), int(contexts.flat[0])
+def _left_contexts(triphones: Ints) -> _Contexts:
+    """A context is the last phone, as far as that matters: phones after which all paths are the same share one."""
+    paths, context_after = np.unique(triphones[:, :, 0], axis=0, return_inverse=True)
+    context_after = context_after.ravel()
+    moves = np.stack([paths, np.broadcast_to(context_after, paths.shape)], axis=-1)
+    return _Contexts(moves, np.ones(len(paths), bool), int(context_after[PAUSE_PHONE]))
 
 
-def _triphone_moves(triphones: Ints) -> tuple[Ints, Flags, int]:
+def _triphone_contexts(triphones: Ints) -> _Contexts:
     """A context is the phone that waits to be played, with its left neighbour as far as that matters."""
     phones = len(triphones)
-    waiting = np.broadcast_to(np.arange(phones)[None, :, None], (phones, phones, 1))
-    rows, inverse = np.unique(
-        np.concatenate([waiting, triphones], 2).reshape(phones**2, -1), axis=0, return_inverse=True
-    )
-    contexts = inverse.reshape(phones, phones)
-    start, end = int(contexts[0, 0]), len(rows)
+    centres = np.broadcast_to(np.arange(phones)[None, :, None], (phones, phones, 1))
+    # A row for each left and centre phone: the centre, then its path before each right phone.
+    rows = np.concatenate([centres, triphones], axis=2).reshape(phones**2, -1)
+    distinct, inverse = np.unique(rows, axis=0, return_inverse=True)
+    context_of = inverse.reshape(phones, phones)
+    start = int(context_of[PAUSE_PHONE, PAUSE_PHONE])
+    end = len(distinct)
+
     moves = np.full((end + 1, phones, 2), NO_PATH, np.int32)
-    moves[:end, :, 0], moves[:end, :, 1] = rows[:, 1:], contexts[rows[:, 0]]
-    moves[start, 0, 1] = end  # a second pause plays the first, and nothing follows it
-    return moves, np.isin(np.arange(end + 1), [start, end]), start
+    moves[:end, :, NEXT_PATH] = distinct[:, 1:]
+    moves[:end, :, NEXT_CONTEXT] = context_of[distinct[:, 0]]
+    moves[start, PAUSE_PHONE, NEXT_CONTEXT] = end  # a second pause plays the first, and nothing follows it
+    return _Contexts(moves, np.isin(np.arange(end + 1), [start, end]), start)

@@ -4,7 +4,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 
 class SearchSettings(BaseModel):
-    """Beams and costs are in the language's units, nats; acoustic scores are divided by `lm_weight`."""
+    """Beams and costs are in the language model's units, nats; acoustic scores are divided by `lm_weight`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hmnet._util.arrays import Doubles, Ints
 from hmnet.search.lattice import NO_WORD, Lattice
 from hmnet.search.settings import SearchSettings
 
@@ -13,6 +14,8 @@ _LINK = re.compile(r'^J=\d+ S=(\d+) E=(\d+) W=(?:!NULL|"((?:[^"\\]|\\.)*)"|(\S+)
 
 
 class Link(NamedTuple):
+    """An arc of a lattice, between two named nodes."""
+
     source: str
     target: str
     word: str  # empty for a pause
@@ -33,26 +36,35 @@ def write_slf(
     settings: SearchSettings,
 ) -> str:
     """Words are on links. Acoustic scores count from the best state of each frame, which shifts all paths alike."""
-    arcs, posteriors = lattice.arcs, lattice.posteriors()
-    # A node is reached as the last phone of a word begins, so its time comes from the likeliest word that leaves it.
-    frames = lattice.node_frames.copy()
-    by_likelihood = np.argsort(posteriors, kind="stable")
-    frames[arcs["source"][by_likelihood]] = arcs["start"][by_likelihood]
-    rows = arcs.tolist()
-    for source, target, *_ in reversed(rows):
-        empty = lattice.node_frames[source] == lattice.node_frames[target]
-        frames[source] = frames[target] if empty and lattice.delay else min(frames[source], frames[target])
-    frames[0] = 0
+    posteriors = lattice.posteriors()
+    frames = _word_start_frames(lattice, posteriors)
     weight = settings.second_weight or settings.lm_weight
-    lines = ["VERSION=1.0", f"UTTERANCE={name}", f"lmscale={weight:g}", f"N={len(frames)} L={len(arcs)}"]
+    lines = ["VERSION=1.0", f"UTTERANCE={name}", f"lmscale={weight:g}", f"N={len(frames)} L={len(posteriors)}"]
     lines += [f"I={node} t={time_of(frame):.2f}" for node, frame in enumerate(frames.tolist())]
-    for number, (source, target, label, _, _, cost, language_cost) in enumerate(rows):
+    arcs = lattice.arcs[["source", "target", "label", "cost", "lm_cost"]].tolist()
+    for number, (source, target, label, cost, lm_cost) in enumerate(arcs):
         word = "!NULL" if label == NO_WORD else _quote(text_of(label))
-        scores = f"a={(language_cost - cost) * weight:.2f} l={-language_cost:.3f} p={posteriors[number]:.4g}"
+        scores = f"a={(lm_cost - cost) * weight:.2f} l={-lm_cost:.3f} p={posteriors[number]:.4g}"
         lines.append(f"J={number} S={source} E={target} W={word} {scores}")
     return "\n".join(lines) + "\n"
 
 
+def _word_start_frames(lattice: Lattice, posteriors: Doubles) -> Ints:
+    """A node is reached as a word's last phone begins, so its time comes from the likeliest word that leaves it."""
+    arcs = lattice.arcs
+    frames = lattice.node_frames.copy()
+    likeliest_last = np.argsort(posteriors, kind="stable")
+    frames[arcs["source"][likeliest_last]] = arcs["start"][likeliest_last]
+    for source, target in reversed(arcs[["source", "target"]].tolist()):
+        takes_no_time = lattice.node_frames[source] == lattice.node_frames[target]
+        if frames[source] > frames[target] or (takes_no_time and lattice.delay):
+            frames[source] = frames[target]
+    frames[0] = 0
+    return frames
+
+
 def _quote(text: str) -> str:
-    plain = not any(character.isspace() or character in "\"'\\=!" for character in text)
-    return text if plain else '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    if not any(character.isspace() or character in "\"'\\=!" for character in text):
+        return text
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    return f'"{escaped}"'

@@ -9,7 +9,7 @@ from hmnet.search.graph import build_graph
 from hmnet.search.lattice import NO_WORD
 from hmnet.search.rescoring import rescore
 from hmnet.search.settings import SearchSettings
-from plain_search import PHONES, all_sentences, random_hmnet, random_vocabulary
+from plain_search import PHONES, all_sentences, random_hmnet, random_network
 
 UNPRUNED = SearchSettings(
     lm_weight=2, word_cost=0.3, pause_cost=0.7, beam=1e4, word_beam=1e4, lattice_beam=1e4, max_active=5000
@@ -18,10 +18,10 @@ UNPRUNED = SearchSettings(
 
 def problem(seed, frames, settings=UNPRUNED, voices=1):
     random = np.random.default_rng(seed)
-    hmnet, vocabulary = random_hmnet(random, right_context=seed % 2), random_vocabulary(random)
+    hmnet, network = random_hmnet(random, right_context=seed % 2), random_network(random)
     scores = random.normal(40, 6, (frames, voices * hmnet.state_count)).astype(np.float32)
     graph = build_graph(hmnet, voices, 1 / settings.lm_weight)
-    return hmnet, vocabulary, scores, Decoder(graph, vocabulary.language_model(PHONES), settings, range(voices))
+    return hmnet, network, scores, Decoder(graph, network.language_model(PHONES), settings, range(voices))
 
 
 def sentences(decoder, lattice):
@@ -30,10 +30,10 @@ def sentences(decoder, lattice):
 
 @pytest.mark.parametrize("seed", range(24))
 def test_an_unpruned_search_finds_the_best_sentence(seed):
-    hmnet, vocabulary, scores, decoder = problem(seed, frames=13)
+    hmnet, network, scores, decoder = problem(seed, frames=13)
     decoder.advance(scores)
     found = list(islice(sentences(decoder, decoder.finish()), 10))
-    expected = all_sentences(hmnet, vocabulary, scores, UNPRUNED)
+    expected = all_sentences(hmnet, network, scores, UNPRUNED)
 
     assert found[0][1] == pytest.approx(min(expected.values()), abs=1e-3)
     assert found[0][1] == pytest.approx(expected[found[0][0]], abs=1e-3)
@@ -44,12 +44,12 @@ def test_an_unpruned_search_finds_the_best_sentence(seed):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_best_voice_set_wins(seed):
-    hmnet, vocabulary, scores, decoder = problem(seed, frames=11, voices=3)
+    hmnet, network, scores, decoder = problem(seed, frames=11, voices=3)
     decoder.advance(scores)
     costs = []
     for own in np.split(scores, 3, axis=1):
         offset = (scores.max(axis=1) - own.max(axis=1)).sum() / UNPRUNED.lm_weight
-        costs.append(offset + min(all_sentences(hmnet, vocabulary, own, UNPRUNED).values()))
+        costs.append(offset + min(all_sentences(hmnet, network, own, UNPRUNED).values()))
     assert next(sentences(decoder, decoder.finish()))[1] == pytest.approx(min(costs), abs=1e-3)
 
 
@@ -65,7 +65,7 @@ def test_posteriors_over_any_frame_add_up_to_one(seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_sweeping_the_trail_leaves_the_lattice_as_it_was(seed):
+def test_collecting_dead_backpointers_leaves_the_lattice_as_it_was(seed):
     lattices = []
     for block in (300, 7):
         *_, scores, decoder = problem(seed, 300, SearchSettings(lm_weight=6))
@@ -77,27 +77,27 @@ def test_sweeping_the_trail_leaves_the_lattice_as_it_was(seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_settled_words_never_change(seed):
+def test_stable_words_never_change(seed):
     *_, scores, decoder = problem(seed, 600, SearchSettings(lm_weight=12))
-    settled = []
+    stable = []
     for start in range(0, 600, 10):
         decoder.advance(scores[start : start + 10])
         labels, count, _ = decoder.partial_traceback(decoder.frame - 15)
-        assert count >= len(settled)
-        assert labels[: len(settled)] == settled
-        settled = labels[:count]
+        assert count >= len(stable)
+        assert labels[: len(stable)] == stable
+        stable = labels[:count]
     final = [step.label for step in decoder.finish().best_path() if step.label != NO_WORD]
-    assert len(settled) > 10
-    assert final[: len(settled)] == settled
+    assert len(stable) > 10
+    assert final[: len(stable)] == stable
 
 
 @pytest.mark.parametrize("seed", range(2))
 def test_duration_control_draws_phones_to_their_usual_length(seed):
-    hmnet, vocabulary, scores, _ = problem(seed, 400)
+    hmnet, network, scores, _ = problem(seed, 400)
     graph, spreads = build_graph(replace(hmnet, durations=np.tile([np.log(6), 0.3], (4, 1))), 1, 0.1), []
     for weight in (0, 1):
         decoder = Decoder(
-            graph, vocabulary.language_model(PHONES), SearchSettings(lm_weight=10, duration_weight=weight), [0]
+            graph, network.language_model(PHONES), SearchSettings(lm_weight=10, duration_weight=weight), [0]
         )
         decoder.advance(scores)
         words = [step for step in decoder.finish().best_path() if step.label != NO_WORD]
@@ -107,7 +107,7 @@ def test_duration_control_draws_phones_to_their_usual_length(seed):
 
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("max_active", [1, 3])
-def test_a_full_work_area_loses_no_utterance(seed, max_active):
+def test_a_full_search_memory_loses_no_utterance(seed, max_active):
     *_, scores, decoder = problem(seed, 2000, UNPRUNED.model_copy(update={"max_active": max_active}))
     decoder.advance(scores)
     path = decoder.finish().best_path()
@@ -122,8 +122,8 @@ def test_a_second_pass_finds_the_lattices_best_path_under_its_own_weight(seed):
     for decoder in (first, second):
         decoder.advance(scores)
     best = {0: (0.0, [])}
-    for source, target, label, _, _, cost, language_cost in first.finish().arcs.tolist():
-        arrival = (best[source][0] + language_cost + (cost - language_cost) / 10, [*best[source][1], label])
+    for source, target, label, _, _, cost, lm_cost in first.finish().arcs.tolist():
+        arrival = (best[source][0] + lm_cost + (cost - lm_cost) / 10, [*best[source][1], label])
         best[target] = min(best.get(target, arrival), arrival)
     lattice = rescore(second.finish(), second.settings)
     assert next(sentences(second, lattice))[1] == pytest.approx(best[target][0], abs=1e-3)
