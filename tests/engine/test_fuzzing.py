@@ -12,7 +12,7 @@ import pytest
 import safetensors.numpy
 
 import hmnet
-from hmnet.audio.wav_header import split_header
+from hmnet.audio.opening import read_opening
 from hmnet.grammar.shipped import SHIPPED
 from hmnet.lm.decoding_network import DecodingNetwork
 from hmnet.lm.lexicon import Lexicon, parse_dictionary
@@ -126,7 +126,7 @@ def test_rules_recipes_and_streamed_headers(tmp_path):
     headers = (text.encode("latin-1", "replace") for text in mutants(encode(np.zeros(9)).decode("latin-1")))
     assert 0 < survivors(lambda text: Rules(text).pronounce("each"), mutants("<v> = a e\nch -> k | S / <v> _ #\n")) < 1
     assert 0 < survivors(read_recipe, mutants(recipe)) < 1
-    assert 0 < survivors(split_header, headers) < 1
+    assert 0 < survivors(read_opening, headers) < 1
 
 
 @pytest.mark.parametrize("name", FILES)
