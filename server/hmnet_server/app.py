@@ -16,11 +16,14 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from hmnet.errors import HmnetError, InputError, explain
-from hmnet_server import info, openai_api, rest, stream_api, vosk_api
 from hmnet_server.errors import DOCUMENTED, error_body, error_response
-from hmnet_server.gate import Gate
+from hmnet_server.middleware import RequestMiddleware
+from hmnet_server.rest import info, openai
+from hmnet_server.rest import native as native_rest
 from hmnet_server.service import Service, TheService, header_key
 from hmnet_server.settings import ServerSettings
+from hmnet_server.sockets import native as native_socket
+from hmnet_server.sockets import vosk
 
 _PAGE = Path(__file__).parent / "page"
 _PAGE_POLICY = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
@@ -45,19 +48,27 @@ def create_app(settings: ServerSettings | None = None) -> FastAPI:
         exception_handlers={HmnetError: _refuse, RequestValidationError: _refuse, HTTPException: _refuse_route},
     )
     app.state.service = service
-    for router in (rest.router, openai_api.router, info.router):
-        app.include_router(router, dependencies=[Depends(_require_key)], responses=DOCUMENTED)
-    for router in (info.probes, stream_api.router, vosk_api.router):
-        app.include_router(router)
-    app.get("/", include_in_schema=False)(_page)
-    app.mount("/page", StaticFiles(directory=_PAGE))
-    app.add_middleware(Gate, service=service)
-    origins = service.settings.allowed_origins
-    exposed = ["Retry-After", "X-Request-ID"]
+    _add_routes(app)
+    app.add_middleware(RequestMiddleware, service=service)
     app.add_middleware(
-        CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"], expose_headers=exposed
+        CORSMiddleware,
+        allow_origins=service.settings.allowed_origins,
+        allow_methods=["*"],
+        allow_headers=["*"],
+        expose_headers=["Retry-After", "X-Request-ID"],
     )
     return app
+
+
+def _add_routes(app: FastAPI) -> None:
+    for router in (native_rest.router, openai.router, info.router):
+        app.include_router(router, dependencies=[Depends(_require_key)], responses=DOCUMENTED)
+    # Each socket protocol has its own place for the key, and checks it itself.
+    for router in (native_socket.router, vosk.router):
+        app.include_router(router)
+    app.include_router(info.probes)
+    app.get("/", include_in_schema=False)(_page)
+    app.mount("/page", StaticFiles(directory=_PAGE))
 
 
 async def _require_key(
@@ -71,7 +82,8 @@ async def _page() -> FileResponse:
 
 
 async def _refuse(request: Request, error: Exception) -> JSONResponse:
-    error = InputError(explain(error)) if isinstance(error, RequestValidationError) else error
+    if isinstance(error, RequestValidationError):
+        error = InputError(explain(error))
     request.app.state.service.note_error(request, error)
     return error_response(error)
 

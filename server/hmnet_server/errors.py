@@ -10,22 +10,24 @@ from hmnet.errors import BusyError, HmnetError, InputError, LimitError, ModelErr
 
 
 class UnauthorizedError(HmnetError):
-    pass
+    """The API key is missing or wrong."""
 
 
 class ForbiddenError(HmnetError):
-    pass
+    """The request comes from a web page that may not use the server."""
 
 
 class TooSlowError(HmnetError):
-    pass
+    """The client has stopped sending, or sends too slowly."""
 
 
 class NoSpeechError(HmnetError):
-    pass
+    """A stream's `no_input_timeout` has passed without speech."""
 
 
 class ErrorDetail(BaseModel):
+    """What went wrong, for people and for programs."""
+
     message: str
     type: str
     param: None = None  # OpenAI's clients look for these two
@@ -33,11 +35,15 @@ class ErrorDetail(BaseModel):
 
 
 class ErrorBody(BaseModel):
+    """The body of every error response."""
+
     error: ErrorDetail
 
 
 @dataclass(frozen=True)
 class Refusal:
+    """How one kind of error is reported, over HTTP and on a socket."""
+
     type: str
     status: int
     close_code: int

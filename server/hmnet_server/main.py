@@ -1,54 +1,45 @@
-"""Running the server: JSON logs, and a shutdown that lets streams finish their segments."""
+"""Running the server: uvicorn, with a shutdown that lets streams finish their segments."""
 
 import asyncio
 import gc
-import json
-import logging
 import sys
-import time
-import traceback
-from datetime import UTC, datetime
 from socket import socket
 
 import uvicorn
 
 from hmnet.model.store import Store
 from hmnet_server.app import create_app
-from hmnet_server.service import Service
+from hmnet_server.logs import log_as_json
+from hmnet_server.service import Service, log
 from hmnet_server.settings import ServerSettings
 
-
-class JsonLines(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        when = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
-        line = {"time": when, "level": record.levelname.lower(), "message": record.getMessage()}
-        if record.exc_info and (error := record.exc_info[1]):  # without its message, which may quote a user's text
-            line["traceback"] = "".join(traceback.format_tb(error.__traceback__)) + type(error).__name__
-        return json.dumps(line | getattr(record, "fields", {}), ensure_ascii=False)
+_POLL_SECONDS = 0.05
 
 
 class DrainingServer(uvicorn.Server):
+    """A server that finishes the work in hand before it stops."""
+
     def __init__(self, config: uvicorn.Config, service: Service) -> None:
         super().__init__(config)
         self._service = service
 
     async def shutdown(self, sockets: list[socket] | None = None) -> None:
         """Keep listening, and refusing, until the work in hand is done."""
-        admission, settings, started = self._service.admission, self._service.settings, time.monotonic()
-        admission.draining.set()
-        while not self.force_exit:
-            if time.monotonic() - started >= (settings.shutdown_delay if admission.idle else settings.shutdown_timeout):
-                break
-            await asyncio.sleep(0.05)
+        self._service.shutdown.begin()
+        while not self.force_exit and not self._is_drained():
+            await asyncio.sleep(_POLL_SECONDS)
         await super().shutdown(sockets)
+
+    def _is_drained(self) -> bool:
+        service = self._service
+        if service.admission.idle:
+            return service.shutdown.has_lasted(service.settings.shutdown_delay)
+        return service.shutdown.overdue
 
 
 def serve(settings: ServerSettings) -> None:
     Store(settings.models).find(settings.default_model)
-    handler = logging.StreamHandler()
-    handler.setFormatter(JsonLines())
-    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
-    logging.getLogger("hmnet").setLevel(logging.INFO)
+    log_as_json()
     gc.set_threshold(1000)  # a stream that ends in an error leaves its arrays in a cycle
     sys.setswitchinterval(0.001)  # a thread that is busy in Python must not keep live streams waiting for long
 
@@ -66,5 +57,5 @@ def serve(settings: ServerSettings) -> None:
         ws_per_message_deflate=False,
         timeout_graceful_shutdown=2,
     )
-    logging.getLogger("hmnet.server").info("listening on http://%s:%d", settings.host, settings.port)
+    log.info("listening on http://%s:%d", settings.host, settings.port)
     DrainingServer(config, app.state.service).run()

@@ -3,16 +3,23 @@
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600)
-_FACTORS = (0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1)
+_REAL_TIME_FACTORS = (0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1)
 
 
 class Metrics:
+    """What /metrics reports."""
+
     def __init__(self) -> None:
-        self.registry = registry = CollectorRegistry()
+        registry = CollectorRegistry()
+        self.registry = registry
         ProcessCollector(registry=registry)
         self.audio = Counter("hmnet_audio_seconds", "Audio recognised.", ["model"], registry=registry)
         self.real_time_factor = Histogram(
-            "hmnet_real_time_factor", "CPU seconds per second of audio.", ["model"], buckets=_FACTORS, registry=registry
+            "hmnet_real_time_factor",
+            "CPU seconds per second of audio.",
+            ["model"],
+            buckets=_REAL_TIME_FACTORS,
+            registry=registry,
         )
         self.requests = Histogram(
             "hmnet_request_seconds",
@@ -30,8 +37,3 @@ class Metrics:
         self.refusals = Counter(
             "hmnet_refusals", "Requests and streams ended by an error.", ["type"], registry=registry
         )
-
-    def count_audio(self, model: str, seconds: float, cpu_seconds: float) -> None:
-        if seconds:
-            self.audio.labels(model).inc(seconds)
-            self.real_time_factor.labels(model).observe(cpu_seconds / seconds)

@@ -2,11 +2,14 @@
 
 import asyncio
 import time
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from hmnet.errors import ModelError
 from hmnet.model.loading import load_model
+from hmnet.model.model import Model
 from hmnet.model.store import CARD_FILE, Store
 from hmnet.recognizer import Recognizer
 from hmnet_server.settings import ServerSettings
@@ -15,43 +18,63 @@ from hmnet_server.workers import Workers
 _RETRY_SECONDS = 2  # how long a failure is remembered
 
 
+class _CardStamp(NamedTuple):
+    """What changes when a model is published again."""
+
+    folder: Path
+    modified_ns: int
+    inode: int
+
+
 @dataclass(frozen=True)
 class _Loading:
-    stamp: tuple[Path, int, int]
+    """One attempt to load a model, under way or finished."""
+
+    stamp: _CardStamp
     started: float
-    recognizer: asyncio.Future[Recognizer]
+    model: asyncio.Future[Model]
+
+    @property
+    def worth_retrying(self) -> bool:
+        failed = self.model.done() and self.model.exception() is not None
+        return failed and time.monotonic() - self.started > _RETRY_SECONDS
 
 
 class Registry:
-    def __init__(self, settings: ServerSettings, workers: Workers) -> None:
-        self._settings, self._workers, self.store = settings, workers, Store(settings.models)
-        self._loaded: dict[str, _Loading] = {}  # the most recently used last
+    """Keeps the most recently used models in memory. Streams keep a replaced or evicted one until they end."""
 
-    async def get(self, name: str | None, *, urgent: bool = False) -> Recognizer:
-        """Streams that hold a replaced or evicted model keep it until they end."""
+    def __init__(self, settings: ServerSettings, workers: Workers) -> None:
+        self.store = Store(settings.models)
+        self._settings = settings
+        self._workers = workers
+        self._loadings: dict[str, _Loading] = {}  # the most recently used last
+
+    async def get(self, name: str | None, *, urgent: bool = False) -> Model:
+        """Return a warm model; the default one, if there is no name. An urgent load runs at full priority."""
         name = name or self._settings.default_model
-        folder = self.store.find(name)
-        stat, loading = (folder / CARD_FILE).stat(), self._loaded.pop(name, None)
-        stamp = (folder, stat.st_mtime_ns, stat.st_ino)
-        if loading is None or loading.stamp != stamp or _worth_retrying(loading):
-            pool = self._workers.live if urgent else self._workers.setup
-            future = asyncio.get_running_loop().run_in_executor(pool, _load, folder)
-            loading = _Loading(stamp, time.monotonic(), future)
-        self._loaded[name] = loading
-        if len(self._loaded) > self._settings.max_models:
-            del self._loaded[next(iter(self._loaded))]
+        stamp = _stamp_of(self.store.find(name))
+        loading = self._loadings.pop(name, None)
+        if loading is None or loading.stamp != stamp or loading.worth_retrying:
+            loading = self._begin_loading(stamp, self._workers.live if urgent else self._workers.setup)
+        self._loadings[name] = loading
+        if len(self._loadings) > self._settings.max_models:
+            least_recent = next(iter(self._loadings))
+            del self._loadings[least_recent]
         try:
-            return await asyncio.shield(loading.recognizer)
+            return await asyncio.shield(loading.model)
         except ModelError as error:
             raise ModelError(str(error)) from None  # raising the stored one again would lengthen its traceback
 
+    def _begin_loading(self, stamp: _CardStamp, pool: Executor) -> _Loading:
+        model = asyncio.get_running_loop().run_in_executor(pool, self._load, stamp.folder)
+        return _Loading(stamp, time.monotonic(), model)
 
-def _worth_retrying(loading: _Loading) -> bool:
-    failed = loading.recognizer.done() and loading.recognizer.exception() is not None
-    return failed and time.monotonic() - loading.started > _RETRY_SECONDS
+    def _load(self, folder: Path) -> Model:
+        model = load_model(folder, download=False)
+        Recognizer(model).warm_up(everything=True)
+        return model
 
 
-def _load(folder: Path) -> Recognizer:
-    recognizer = Recognizer(load_model(folder, download=False))
-    recognizer.warm_up(everything=True)
-    return recognizer
+def _stamp_of(folder: Path) -> _CardStamp:
+    status = (folder / CARD_FILE).stat()
+    return _CardStamp(folder, status.st_mtime_ns, status.st_ino)

@@ -13,15 +13,22 @@ from hmnet_server.errors import UnauthorizedError, refusal_of
 from hmnet_server.metrics import Metrics
 from hmnet_server.registry import Registry
 from hmnet_server.settings import ServerSettings
+from hmnet_server.shutdown import Shutdown
 from hmnet_server.workers import Workers
 
 log = logging.getLogger("hmnet.server")
 
 
 class Service:
+    """One server's settings, threads, limits, models and keys."""
+
     def __init__(self, settings: ServerSettings) -> None:
-        self.settings, self.metrics, self.workers = settings, Metrics(), Workers(settings.workers)
-        self.admission, self.registry = Admission(settings, self.metrics), Registry(settings, self.workers)
+        self.settings = settings
+        self.metrics = Metrics()
+        self.workers = Workers(settings.workers)
+        self.shutdown = Shutdown(settings.shutdown_timeout)
+        self.admission = Admission(settings, self.metrics, self.shutdown)
+        self.registry = Registry(settings, self.workers)
         self.warm = False
 
     async def warm_up(self) -> None:
@@ -37,9 +44,11 @@ class Service:
         log.info("ready" if self.warm else "not ready")
 
     def accepts(self, key: str | None) -> bool:
+        if not self.settings.api_keys:
+            return True
         given = (key or "").encode(errors="replace")
         matches = [hmac.compare_digest(given, known.get_secret_value().encode()) for known in self.settings.api_keys]
-        return any(matches) or not matches
+        return any(matches)
 
     def require_key(self, key: str | None) -> None:
         if not self.accepts(key):
@@ -47,12 +56,19 @@ class Service:
 
     def note_error(self, connection: HTTPConnection, error: Exception) -> None:
         """Messages may quote a user's text, so only an error's type reaches the log."""
-        kind = connection.scope["state"]["error"] = refusal_of(error).type
+        kind = refusal_of(error).type
+        connection.state.error = kind
         self.metrics.refusals.labels(kind).inc()
         if not isinstance(error, HmnetError):
-            log.error(
-                "failure", exc_info=error, extra={"fields": {"request_id": connection.scope["state"].get("request_id")}}
-            )
+            log.error("failure", exc_info=error, extra={"fields": {"request_id": connection.state.request_id}})
+
+    def note_audio(self, connection: HTTPConnection, model: str, seconds: float, cpu_seconds: float) -> None:
+        """Put the audio of a request or a stream into the metrics, and into its line of the log."""
+        connection.state.model = model
+        connection.state.audio_seconds = round(seconds, 2)
+        if seconds:
+            self.metrics.audio.labels(model).inc(seconds)
+            self.metrics.real_time_factor.labels(model).observe(cpu_seconds / seconds)
 
 
 def header_key(connection: HTTPConnection) -> str | None:

@@ -13,13 +13,17 @@ _MEGABYTE = 1 << 20
 
 
 def _split(value: Any) -> Any:
-    return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    return [part.strip() for part in value.split(",") if part.strip()]
 
 
 _COMMAS = (NoDecode, BeforeValidator(_split))
 
 
 class ServerSettings(BaseSettings):
+    """The address, models, keys and limits of one server. docs/deploying.md explains each."""
+
     model_config = SettingsConfigDict(env_prefix="HMNET_", env_ignore_empty=True, populate_by_name=True, frozen=True)
 
     host: str = "127.0.0.1"

@@ -3,50 +3,55 @@
 import asyncio
 import os
 import sys
+import threading
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import partial
-from typing import TypeVar
+from typing import ParamSpec, TypeVar
 
 import anyio
 
-from hmnet.audio.files import Recording
-from hmnet.options import Options
-from hmnet.pipeline.recordings import recording_events
-from hmnet.recognizer import Recognizer
-from hmnet.results import Event
-
 Value = TypeVar("Value")
-_BATCH_NICENESS = 8  # a seventh of a contested core; any lower, and other programs would bring uploads to a halt
+Arguments = ParamSpec("Arguments")
+_BACKGROUND_NICENESS = 8  # a seventh of a contested core; any lower, and other programs would bring uploads to a halt
 
 
 class Workers:
-    def __init__(self, count: int) -> None:
-        self._count = count
-        self.live = ThreadPoolExecutor(count, "live")
-        self.batch = ThreadPoolExecutor(count, "batch", _yield_to_streams)
-        self.spare = ThreadPoolExecutor(max(count - 1, 1), "spare", _yield_to_streams)  # to work ahead in long uploads
-        # Loading a model or compiling a grammar cannot be done in slices, so it must not hold up either kind.
-        self.setup = ThreadPoolExecutor(2 * count, "setup", _yield_to_streams)
+    """One pool of threads for each kind of work, so that no kind queues behind another."""
 
-    def recognition(self, recognizer: Recognizer, options: Options) -> Callable[[Recording], Iterator[list[Event]]]:
-        return partial(recording_events, recognizer.model, options=options, jobs=self._count, pool=self.spare)
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self.live = ThreadPoolExecutor(count, "live")
+        self.batch = _lower_priority_pool(count, "batch", _BACKGROUND_NICENESS)
+        # These search the later spans of long uploads.
+        self.spare = _lower_priority_pool(max(count - 1, 1), "spare", _BACKGROUND_NICENESS)
+        # Loading a model or compiling a grammar cannot be done in slices.
+        self.setup = _lower_priority_pool(2 * count, "setup", _BACKGROUND_NICENESS)
 
     def close(self) -> None:
         for pool in (self.live, self.batch, self.spare, self.setup):
             pool.shutdown(wait=False, cancel_futures=True)
 
 
-class Meter:
+def _lower_priority_pool(count: int, name: str, niceness: int) -> ThreadPoolExecutor:
+    if sys.platform != "linux":  # elsewhere a priority belongs to the whole process
+        return ThreadPoolExecutor(count, name)
+    # The priority is set, not added to: a thread starts with that of whichever thread made it.
+    priority = os.getpriority(os.PRIO_PROCESS, 0) + niceness
+    return ThreadPoolExecutor(count, name, partial(os.setpriority, os.PRIO_PROCESS, 0, priority))
+
+
+class CpuMeter:
     """Runs one request's work on the workers, and adds up its CPU time."""
 
     def __init__(self) -> None:
         self.cpu_seconds = 0.0
+        self._adding = threading.Lock()
 
-    async def run(self, pool: ThreadPoolExecutor, work: Callable[[], Value]) -> Value:
+    async def run(self, pool: Executor, work: Callable[[], Value]) -> Value:
         """If cancelled, wait for work that has begun: it may be using a file that is about to be closed."""
-        future = pool.submit(self._timed, work)
+        future = pool.submit(self.timed, work)
         try:
             return await asyncio.wrap_future(future)
         except asyncio.CancelledError:
@@ -55,14 +60,23 @@ class Meter:
                     await asyncio.wait([asyncio.wrap_future(future)])
             raise
 
-    def _timed(self, work: Callable[[], Value]) -> Value:
+    def timed(self, work: Callable[[], Value]) -> Value:
         started = time.thread_time()
         try:
             return work()
         finally:
-            self.cpu_seconds += time.thread_time() - started
+            with self._adding:
+                self.cpu_seconds += time.thread_time() - started
 
 
-def _yield_to_streams() -> None:
-    if sys.platform == "linux":  # elsewhere a priority belongs to the whole process
-        os.nice(_BATCH_NICENESS)
+class MeteredPool(Executor):
+    """A pool to lend to the engine, whose work counts on a request's meter."""
+
+    def __init__(self, pool: Executor, meter: CpuMeter) -> None:
+        self._pool = pool
+        self._meter = meter
+
+    def submit(
+        self, work: Callable[Arguments, Value], /, *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Future[Value]:
+        return self._pool.submit(self._meter.timed, partial(work, *args, **kwargs))

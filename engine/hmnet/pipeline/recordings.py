@@ -15,16 +15,15 @@ from hmnet.results import Done, Event, Final, Result
 
 
 def recognize_recording(model: Model, recording: Recording, options: Options, jobs: int | None = None) -> Result:
-    slices = recording_events(model, recording, options, jobs)
+    slices = recording_events(Task(model, options), recording, jobs)
     return gather_result(model, options, (event for events in slices for event in events))
 
 
 def recording_events(
-    model: Model, recording: Recording, options: Options, jobs: int | None = None, pool: Executor | None = None
+    task: Task, recording: Recording, jobs: int | None = None, pool: Executor | None = None
 ) -> Iterator[list[Event]]:
     """Yield the finals in order, and often an empty list, so that a caller can stop. `Done` comes last."""
-    task = Task(model, options)
-    source = FeatureBlocks(task, recording.sample_rate, keep_audio=needs_audio(model))
+    source = FeatureBlocks(task, recording.sample_rate, keep_audio=needs_audio(task.model))
     segment_id = 0
     for segments in SpanSearch(task, source, jobs, pool).segments(source.read(recording)):
         finals: list[Event] = []

@@ -8,6 +8,7 @@ from hmnet.audio.files import Recording
 from hmnet.options import Options
 from hmnet.pipeline.recordings import gather_result, recording_events
 from hmnet.pipeline.segmenter import Segmenter
+from hmnet.pipeline.task import Task
 from synthetic import HOTEL, RATE, THANKS, WEATHER, talk
 
 
@@ -44,7 +45,7 @@ def test_helpers_change_nothing_and_their_work_is_used(recognizer, speech, monke
     alone = recognizer.recognize(speech, sample_rate=RATE, jobs=1, lattice=True)
     monkeypatch.setattr(Segmenter, "decode", lambda self, *block: heard.append(self) or hear(self, *block))
     slices = recording_events(
-        recognizer.model, Recording(RATE, iter([speech])), options, 2, Pool(works=True, log=heard)
+        Task(recognizer.model, options), Recording(RATE, iter([speech])), 2, Pool(works=True, log=heard)
     )
     assert gather_result(recognizer.model, options, chain.from_iterable(slices)) == alone
     assert len(heard) < 0.95 * len(speech) / 160 / recognizer.model.scorer.block
@@ -52,6 +53,6 @@ def test_helpers_change_nothing_and_their_work_is_used(recognizer, speech, monke
 
 def test_helpers_that_never_start_or_that_race_change_nothing(gaussian, speech):
     alone = gaussian.recognize(speech, sample_rate=RATE, jobs=1)
-    slices = recording_events(gaussian.model, Recording(RATE, iter([speech])), Options(), 3, Pool(works=False))
+    slices = recording_events(Task(gaussian.model, Options()), Recording(RATE, iter([speech])), 3, Pool(works=False))
     assert gather_result(gaussian.model, Options(), chain.from_iterable(slices)) == alone
     assert gaussian.recognize(speech, sample_rate=RATE, jobs=4) == alone

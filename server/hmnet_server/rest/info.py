@@ -28,11 +28,15 @@ class ModelEntry(Summary):
 
 
 class ModelList(BaseModel):
+    """Every model that a request may name."""
+
     data: list[ModelEntry]
     object: Literal["list"] = "list"
 
 
 class Health(BaseModel):
+    """A probe's answer when all is well."""
+
     status: Literal["ok"] = "ok"
 
 
@@ -63,11 +67,13 @@ async def alive() -> Health:
 @probes.get("/readyz", responses={503: DOCUMENTED[503]})
 async def ready(service: TheService) -> Health:
     """Answer 200 once the default model and its kernels are warm, and 503 again when shutting down."""
-    if service.admission.draining.is_set() or not service.warm:
-        raise BusyError("the server is shutting down" if service.warm else "the default model is not loaded yet")
+    service.admission.require_running()
+    if not service.warm:
+        raise BusyError("the default model is not loaded yet")
     return Health()
 
 
 def _entry(folder: Path, service: TheService) -> ModelEntry:
     summary = summarize(folder, service.settings.default_model)
-    return ModelEntry(**dict(summary), id=summary.name, created=int((folder / CARD_FILE).stat().st_mtime))
+    created = int((folder / CARD_FILE).stat().st_mtime)
+    return ModelEntry(**dict(summary), id=summary.name, created=created)

@@ -1,0 +1,1 @@
+"""The HTTP routes: hmnet's own and OpenAI's."""

@@ -1,0 +1,121 @@
+"""Working through an uploaded recording in slices, so that uploads take turns and stop when their client leaves."""
+
+import time
+from collections.abc import AsyncGenerator, Callable, Generator, Iterator
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from typing import Generic, NamedTuple, TypeVar
+
+from fastapi import Request
+from pydantic import BaseModel, Field
+from starlette.requests import ClientDisconnect
+
+from hmnet._util.arrays import Floats
+from hmnet.audio.files import Recording, open_audio
+from hmnet.errors import LimitError
+from hmnet.model.model import Model
+from hmnet.options import Options, TextType
+from hmnet.pipeline.alignment import Aligner
+from hmnet.pipeline.recordings import gather_result, recording_events
+from hmnet.pipeline.task import Task
+from hmnet.results import Event, Result
+from hmnet_server.options import needs_compiling
+from hmnet_server.rest.uploads import Upload
+from hmnet_server.service import Service
+from hmnet_server.workers import CpuMeter, MeteredPool
+
+Value = TypeVar("Value")
+# Yields at least once for each block of the recording, if only an empty list.
+Steps = Callable[[Recording], Iterator[list[Value]]]
+_SLICE_SECONDS = 0.1
+
+
+class AudioChoice(BaseModel):
+    """Which of a file's audio to use."""
+
+    channel: int | None = Field(None, ge=0, description="The channel to use, from 0. Otherwise they are mixed.")
+
+
+class _Slice(NamedTuple, Generic[Value]):
+    """What one turn on a worker has found."""
+
+    values: list[Value]
+    is_last: bool
+
+
+class Job:
+    """One upload with the model and the options that it is to be recognised or aligned with."""
+
+    def __init__(
+        self, service: Service, request: Request, upload: Upload, choice: AudioChoice, model: Model, options: Options
+    ) -> None:
+        self.model = model
+        self.options = options
+        self._service = service
+        self._request = request
+        self._upload = upload
+        self._choice = choice
+        self._meter = CpuMeter()
+        self._audio_seconds = 0.0
+
+    async def events(self) -> AsyncGenerator[list[Event], None]:
+        """Recognise the recording, yielding the events of each slice."""
+        workers = self._service.workers
+        task = await self._task()
+        spare = MeteredPool(workers.spare, self._meter)
+        async for events in self._run(partial(recording_events, task, jobs=workers.count, pool=spare)):
+            yield events
+
+    async def recognize(self) -> Result:
+        events = [event async for events in self.events() for event in events]
+        return gather_result(self.model, self.options, events)
+
+    async def align(self, text: str, text_type: TextType) -> Result:
+        make_aligner = partial(Aligner, self.model, text, text_type, self.options)
+        aligner = await self._meter.run(self._service.workers.setup, make_aligner)
+        [result] = [result async for results in self._run(aligner.progress) for result in results]
+        return result
+
+    async def _task(self) -> Task:
+        workers = self._service.workers
+        pool = workers.setup if needs_compiling(self.options) else workers.batch
+        return await self._meter.run(pool, partial(Task, self.model, self.options))
+
+    async def _run(self, steps: Steps[Value]) -> AsyncGenerator[list[Value], None]:
+        with closing(self._slices(steps)) as slices:
+            try:
+                while True:
+                    piece = await self._meter.run(self._service.workers.batch, slices.__next__)
+                    yield piece.values
+                    if piece.is_last:
+                        return
+                    if await self._request.is_disconnected():
+                        raise ClientDisconnect
+            finally:
+                name = self.model.card.name
+                self._service.note_audio(self._request, name, self._audio_seconds, self._meter.cpu_seconds)
+
+    def _slices(self, steps: Steps[Value]) -> Generator[_Slice[Value], None, None]:
+        values: list[Value] = []
+        deadline = time.monotonic() + _SLICE_SECONDS
+        with open_audio(self._upload.file, name=self._upload.name, channel=self._choice.channel) as recording:
+            self._check_length(recording.stated_seconds)
+            for found in steps(replace(recording, blocks=self._counted_blocks(recording))):
+                values += found
+                if time.monotonic() > deadline:
+                    yield _Slice(values, is_last=False)
+                    values = []
+                    deadline = time.monotonic() + _SLICE_SECONDS
+        yield _Slice(values, is_last=True)
+
+    def _counted_blocks(self, recording: Recording) -> Iterator[Floats]:
+        for block in recording.blocks:
+            self._audio_seconds += len(block) / recording.sample_rate
+            self._check_length(self._audio_seconds)
+            yield block
+
+    def _check_length(self, seconds: float) -> None:
+        limit = self._service.settings.max_audio_seconds
+        if seconds > limit:
+            raise LimitError(f"{self._upload.name} is longer than the limit of {limit:g} seconds")

@@ -1,0 +1,105 @@
+"""Recognising and aligning uploaded recordings."""
+
+import json
+from collections.abc import AsyncIterator, Iterable
+from pathlib import PurePath
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import Field
+
+from hmnet.errors import InputError
+from hmnet.formats import Format, RecordingInfo, to_json
+from hmnet.model.store import ALIGNING_MODEL
+from hmnet.options import Options, Settings, TextType
+from hmnet.results import Result
+from hmnet_server.errors import error_body
+from hmnet_server.options import settings_among
+from hmnet_server.rest.jobs import AudioChoice, Job
+from hmnet_server.rest.responses import formatted_response, json_response, line_by_line_response
+from hmnet_server.rest.uploads import TheUpload, Upload, describe_body
+from hmnet_server.service import TheService
+
+router = APIRouter(prefix="/v1", tags=["recognition"])
+NDJSON = "application/x-ndjson"
+_RESPONSES: dict[int | str, dict[str, Any]] = {
+    200: {"model": Result, "content": {"text/plain": {}, "text/vtt": {}, NDJSON: {}}}
+}
+_GRAMMAR = {"description": "JSGF, or one phrase on each line."}
+_TEXT = {"description": "What is said in the recording."}
+_WORDS = {"description": "Lines of word, optional reading and optional boost."}
+_PROFILE = {"format": "binary", "description": "A speaker's profile from `hmnet adapt`."}
+_RECOGNIZE_FIELDS = {"grammar": _GRAMMAR, "words": _WORDS, "profile": _PROFILE}
+_ALIGN_FIELDS = {"text": _TEXT, "words": _WORDS, "profile": _PROFILE}
+
+
+class _Query(AudioChoice, Settings):
+    """What both routes take in the query string."""
+
+    model: str | None = Field(None, description="A name from /v1/models.")
+
+
+class RecognizeQuery(_Query):
+    """The query string of /v1/recognize."""
+
+    format: Format | Literal["ndjson"] = Field("json", description="`ndjson` sends each segment when it is ready.")
+
+
+class AlignQuery(_Query):
+    """The query string of /v1/align."""
+
+    format: Format = "json"
+    text_type: TextType = "text"
+
+
+@router.post("/recognize", responses=_RESPONSES, openapi_extra=describe_body(_RECOGNIZE_FIELDS, raw=True))
+async def recognize(
+    query: Annotated[RecognizeQuery, Query()], request: Request, service: TheService, upload: TheUpload
+) -> Response:
+    """Transcribe one recording. Silence gives an empty result, not an error."""
+    options = _options(query, upload, _RECOGNIZE_FIELDS)
+    model = await service.registry.get(query.model)
+    job = Job(service, request, upload, query, model, options)
+    if query.format == "ndjson" or NDJSON in request.headers.get("accept", ""):
+        return await line_by_line_response(request, service, _event_lines(job), _error_line, NDJSON)
+    if query.format == "json":
+        return await json_response(job)
+    return await formatted_response(service, await job.recognize(), query.format, _recording_info(upload, job))
+
+
+@router.post("/align", responses=_RESPONSES, openapi_extra=describe_body(_ALIGN_FIELDS, required=("text",)))
+async def align(
+    query: Annotated[AlignQuery, Query()], request: Request, service: TheService, upload: TheUpload
+) -> Response:
+    """Find when each word and phone of a known text is said."""
+    text = upload.text("text")
+    if not text:
+        raise InputError("the form needs the transcript in the field `text`")
+    options = _options(query, upload, _ALIGN_FIELDS)
+    model = await service.registry.get(query.model or ALIGNING_MODEL)
+    job = Job(service, request, upload, query, model, options)
+    result = await job.align(text, query.text_type)
+    return await formatted_response(service, result, query.format, _recording_info(upload, job))
+
+
+def _options(query: RecognizeQuery | AlignQuery, upload: Upload, known_fields: Iterable[str]) -> Options:
+    if unknown := set(upload.form) - {"file", *known_fields}:
+        raise InputError(f"unknown form field `{min(unknown)[:40]}`; settings go in the query string")
+    settings = settings_among(dict(query))
+    if query.format == "slf":
+        settings["lattice"] = True
+    fields = {"grammar": upload.text("grammar"), "words": upload.text("words"), "profile": upload.data("profile")}
+    return Options.of(**settings, **fields)
+
+
+def _recording_info(upload: Upload, job: Job) -> RecordingInfo:
+    return RecordingInfo(PurePath(upload.name).stem, job.model.writing)
+
+
+async def _event_lines(job: Job) -> AsyncIterator[str]:
+    async for events in job.events():
+        yield "".join(to_json(event) + "\n" for event in events)
+
+
+def _error_line(error: Exception) -> str:
+    return json.dumps({"type": "error"} | error_body(error)) + "\n"

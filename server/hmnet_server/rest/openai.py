@@ -1,0 +1,109 @@
+"""OpenAI's transcription API."""
+
+import json
+import math
+import zlib
+from collections.abc import AsyncIterator
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
+
+from hmnet.errors import InputError
+from hmnet.formats import RecordingInfo
+from hmnet.options import Options
+from hmnet.results import Final, Result, Segment
+from hmnet_server import openai_fields
+from hmnet_server.errors import error_body
+from hmnet_server.rest.jobs import AudioChoice, Job
+from hmnet_server.rest.responses import formatted_response, line_by_line_response
+from hmnet_server.rest.uploads import TheUpload, describe_body
+from hmnet_server.service import TheService
+
+router = APIRouter(prefix="/v1", tags=["OpenAI"])
+_FORMATS = ("json", "verbose_json", "text", "srt", "vtt")
+_FIELDS: dict[str, dict[str, Any]] = {
+    "model": {"description": "One of ours. OpenAI's names mean the default model."},
+    "language": {"description": "Refused unless it is the model's."},
+    "response_format": {"enum": list(_FORMATS)},
+    "stream": {"type": "boolean"},
+    "timestamp_granularities[]": {"type": "array", "items": {"enum": ["word", "segment"]}},
+    "keywords[]": {"type": "array", "items": {"type": "string"}, "description": "Added to the vocabulary."},
+}
+_EVENT_STREAM = "text/event-stream"
+_RESPONSES: dict[int | str, dict[str, Any]] = {200: {"content": {"text/plain": {}, "text/vtt": {}, _EVENT_STREAM: {}}}}
+_KEEP_ALIVE = ":\n\n"  # a comment, in an event stream
+_LEAST_CONFIDENCE = 1e-3  # keeps its logarithm finite
+
+
+@router.post("/audio/transcriptions", responses=_RESPONSES, openapi_extra=describe_body(_FIELDS))
+async def transcribe(request: Request, service: TheService, upload: TheUpload) -> Response:
+    """Transcribe as OpenAI does. Fields that mean nothing here, such as `prompt` and `temperature`, are ignored."""
+    form = upload.text("response_format") or "json"
+    if form not in _FORMATS:
+        raise InputError(f"response_format must be one of {', '.join(_FORMATS)}")
+    model = await service.registry.get(openai_fields.model_name(upload.text("model")))
+    openai_fields.check_language(model, upload.text("language"))
+    options = Options.of(words=openai_fields.added_words(upload.texts("keywords")))
+    job = Job(service, request, upload, AudioChoice(), model, options)
+
+    if (upload.text("stream") or "").lower() in ("true", "1"):
+        return await line_by_line_response(request, service, _deltas(job), _error_event, _EVENT_STREAM)
+    result = await job.recognize()
+    if form in ("text", "srt", "vtt"):
+        return await formatted_response(service, result, form, RecordingInfo("", model.writing))
+    body = {"text": result.text, "usage": {"type": "duration", "seconds": math.ceil(result.duration)}}
+    if form == "verbose_json":
+        body |= _verbose_fields(result, model.card.language, upload.texts("timestamp_granularities"))
+    return JSONResponse(body)
+
+
+async def _deltas(job: Job) -> AsyncIterator[str]:
+    text = ""
+    async for events in job.events():
+        lines = ""
+        for event in events:
+            if isinstance(event, Final) and event.segment.text:
+                gap = job.model.writing.separator if text else ""
+                delta = gap + event.segment.text
+                text += delta
+                lines += _event({"type": "transcript.text.delta", "delta": delta})
+        yield lines or _KEEP_ALIVE
+    yield _event({"type": "transcript.text.done", "text": text})
+
+
+def _event(body: dict[str, Any]) -> str:
+    return f"data: {json.dumps(body)}\n\n"
+
+
+def _error_event(error: Exception) -> str:
+    return _event(error_body(error))
+
+
+def _verbose_fields(result: Result, language: str, granularities: list[str]) -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        "task": "transcribe",
+        "language": openai_fields.language_name(language),
+        "duration": result.duration,
+        "segments": [_verbose_segment(segment) for segment in result.segments],
+    }
+    if "word" in granularities:
+        spoken = (word for word in result.words if not word.filler)
+        fields["words"] = [{"word": word.text, "start": word.start, "end": word.end} for word in spoken]
+    return fields
+
+
+def _verbose_segment(segment: Segment) -> dict[str, Any]:
+    text = segment.text.encode()
+    return {
+        "id": segment.id,
+        "start": segment.start,
+        "end": segment.end,
+        "text": segment.text,
+        "seek": 0,
+        "tokens": [],
+        "temperature": 0.0,
+        "avg_logprob": math.log(max(segment.confidence, _LEAST_CONFIDENCE)),
+        "compression_ratio": len(text) / len(zlib.compress(text)),
+        "no_speech_prob": 0.0,
+    }

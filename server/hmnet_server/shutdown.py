@@ -1,0 +1,27 @@
+"""How far the server's shutdown has come."""
+
+import time
+
+
+class Shutdown:
+    """The time since the signal to stop, set against the time allowed. Work in hand looks at it between slices."""
+
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
+        self._began_at: float | None = None
+
+    def begin(self) -> None:
+        self._began_at = time.monotonic()
+
+    @property
+    def begun(self) -> bool:
+        """New work is refused, and streams end at their next pause."""
+        return self._began_at is not None
+
+    @property
+    def overdue(self) -> bool:
+        """Nothing more is waited for."""
+        return self.has_lasted(self._timeout)
+
+    def has_lasted(self, seconds: float) -> bool:
+        return self._began_at is not None and time.monotonic() - self._began_at >= seconds
