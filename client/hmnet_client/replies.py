@@ -18,6 +18,7 @@ _SUMMARIES = TypeAdapter(list[summary.Summary])
 _EVENT: TypeAdapter[results.Event] = TypeAdapter(Annotated[results.Event, Field(discriminator="type")])
 _ERRORS = {
     "invalid_request": errors.InputError,
+    "mismatch": errors.InputError,
     "too_large": errors.LimitError,
     "unknown_model": errors.UnknownModelError,
     "model_unavailable": errors.ModelError,
@@ -40,14 +41,18 @@ def event_of(message: str | bytes) -> results.Event:
     return _EVENT.validate_python(body)
 
 
-def _body_of(response: httpx.Response) -> bytes:
-    if response.is_success:
-        return response.content
+def refusal_of(status: int, reason: str, body: bytes) -> errors.HmnetError:
+    """Return the error for a refused request, or for a refused socket."""
     try:
-        error = _error(response.json())
+        return _error(json.loads(body))
     except (ValueError, KeyError, TypeError):  # a proxy has answered
-        error = ServerError(f"{response.url.host} answered {response.status_code} {response.reason_phrase}")
-    raise error
+        return ServerError(f"the server answered {status} {reason}")
+
+
+def _body_of(response: httpx.Response) -> bytes:
+    if not response.is_success:
+        raise refusal_of(response.status_code, response.reason_phrase, response.content)
+    return response.content
 
 
 def _error(body: dict[str, Any]) -> errors.HmnetError:

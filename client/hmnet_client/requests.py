@@ -8,10 +8,10 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import httpx
-from websockets.exceptions import WebSocketException
+from websockets.exceptions import InvalidStatus, WebSocketException
 
 from hmnet_client.audio import Audio, upload_of
-from hmnet_client.replies import ServerError
+from hmnet_client.replies import ServerError, refusal_of
 from hmnet_client.shared import options
 
 TIMEOUT = httpx.Timeout(600, connect=10)
@@ -58,6 +58,9 @@ class Endpoint:
     def reaching(self) -> Iterator[None]:
         try:
             yield
+        except InvalidStatus as error:
+            reply = error.response
+            raise refusal_of(reply.status_code, reply.reason_phrase, bytes(reply.body)) from None
         except (httpx.HTTPError, httpx.InvalidURL, WebSocketException, OSError) as error:
             raise ServerError(f"cannot talk to the server at {self.url}: {error or type(error).__name__}") from error
 

@@ -33,7 +33,7 @@ def recording_events(
                 finals.append(Final(final_result(staged.with_result(id=segment_id))))
                 segment_id += 1
         yield finals
-    yield [Done(source.duration)]
+    yield [Done(source.duration, skipped=recording.skipped or None)]
 
 
 def gather_result(model: Model, options: Options, events: Iterable[Event]) -> Result:
@@ -52,4 +52,4 @@ def result_without_segments(model: Model, options: Options, texts: list[str], do
     """For a caller that keeps the segments elsewhere, and gives only their texts."""
     separator = model.writing.separator if options.unit == "words" else " "
     text = separator.join(filter(None, texts))
-    return Result(text, done.duration, model.card.name, model.card.version, segments=[])
+    return Result(text, done.duration, model.card.name, model.card.version, segments=[], skipped=done.skipped)
