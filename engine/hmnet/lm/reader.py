@@ -1,40 +1,38 @@
 """Reading a user's text for a model: its words as written, each with the ways to say it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
 from hmnet.errors import InputError
 from hmnet.lm.lexicon import Lexicon
-from hmnet.text import Writing
+from hmnet.text import Writing, lists
 from hmnet.text.letter_to_sound import Rules
 from hmnet.text.terms import Entry, Phones, Term
-from hmnet.text.writing import Group
 
-_EDGES = re.compile(r"^[\s、。「」『』（）()\[\]\"“”,.!?！？;:・…]+|[\s、。「」『』（）()\[\]\"“”,.!?！？;:・…]+$")
-_SENTENCE = re.compile(r"[^\n。]{0,400}[\n。]|[^\n。]{0,400}[\s、]|[^\n。]{1,400}")
 _MAX_VARIANTS = 6
 
-Sound = tuple[str, Phones]  # a reading and its phones
+
+class Pronunciation(NamedTuple):
+    """One way to say a piece of text."""
+
+    reading: str
+    phones: Phones
 
 
-class Verbatim(Writing):
-    """Writes terms that hold the user's own text, with the spaces and punctuation that followed it."""
+class _Piece(NamedTuple):
+    """A stretch of a text. Punctuation has no pronunciations."""
 
-    def group(self, terms: Sequence[Term]) -> list[Group]:
-        return [Group(bare(term.text), slice(n, n + 1)) for n, term in enumerate(terms)]
-
-    def text_of(self, terms: Sequence[Term]) -> str:
-        return "".join(term.text for term in terms).strip()
-
-
-def bare(text: str) -> str:
-    return _EDGES.sub("", text) or text.strip()
+    text: str
+    pronunciations: list[Pronunciation]
 
 
 class Reader:
+    """Finds pronunciations: the user's own first, then the language's, the lexicon's and those of the rules."""
+
     def __init__(
         self,
         writing: Writing,
@@ -43,81 +41,120 @@ class Reader:
         readings: Mapping[str, list[Entry]] | None = None,
         rules: Rules | None = None,
     ) -> None:
-        """`readings` are the user's own, and win over all others."""
-        self._writing, self._lexicon, self._phone_set, self._readings = writing, lexicon, phone_set, readings or {}
+        self._writing = writing
+        self._lexicon = lexicon
+        self._phone_set = phone_set
+        self._own_readings = readings or {}
         self._rules = rules
-        self._own_words = re.compile(
-            f"({'|'.join(map(re.escape, sorted(self._readings, key=len, reverse=True))) or '(?!)'})"
-        )
+        longest_first = sorted(self._own_readings, key=len, reverse=True)
+        self._own_word = re.compile(f"({'|'.join(map(re.escape, longest_first))})")
 
     def words(self, text: str) -> list[list[Entry]]:
-        """Return each word's pronunciations, the usual one first. Their terms' texts add up to `text`."""
-        found: list[tuple[str, list[Sound]]] = []
-        for sentence in _SENTENCE.findall(text):
-            for piece in filter(None, self._own_words.split(sentence) if not self._writing.separator else [sentence]):
-                found += (
-                    self._locate(piece)
-                    if piece not in self._readings
-                    else [(piece, [_joined([entry]) for entry in self._readings[piece]])]
-                )
-        words: list[tuple[str, list[Sound]]] = []
-        for written, sounds in found:
-            if words and not (sounds and words[-1][1]):  # punctuation joins its neighbour
+        """Return each word's pronunciations, the usual one first. Their terms' texts add up to `text`.
+
+        A tab counts as a space.
+        """
+        words: list[_Piece] = []
+        for piece in self._pieces(text.replace("\t", " ")):
+            if words and not (piece.pronunciations and words[-1].pronunciations):  # punctuation joins its neighbour
                 before = words.pop()
-                written, sounds = before[0] + written, before[1] or sounds
-            words.append((written, sounds))
-        return [
-            [Entry(Term(written, reading), phones) for reading, phones in sounds] for written, sounds in words if sounds
-        ]
+                piece = _Piece(before.text + piece.text, before.pronunciations or piece.pronunciations)
+            words.append(piece)
+        return [_entries(word) for word in words if word.pronunciations]
 
-    def sound(self, text: str) -> Sound:
-        """Return the reading and phones of a name or a phrase as a whole."""
-        sounds = [self.usual_entry(entry) for entry in self._writing.read(text, quickly=True)]
-        if not sounds:
-            raise InputError(f"{text[:40]!r} has nothing to say in it")
-        return _joined(sounds)
+    def entries_of(self, listed: lists.ListedWord) -> list[Entry]:
+        """Return the ways to say an entry of a list, as one term."""
+        writing = self._writing
+        if listed.reading or writing.is_reading(listed.word):
+            reading = listed.reading or listed.word
+            term = Term(listed.word, writing.tidy_reading(reading))
+            return [Entry(term, phones) for phones in writing.pronounce(reading)]
+        parts = [self.usual_entry(entry) for entry in writing.read(listed.word, quickly=True)]
+        if not parts:
+            raise InputError(f"{listed.word[:40]!r} has nothing to say in it")
+        reading, phones = _joined(parts)
+        return [Entry(Term(listed.word, writing.tidy_reading(reading)), phones)]
 
-    def _locate(self, text: str) -> list[tuple[str, list[Sound]]]:
-        """Cut the text where its terms meet. What reading rewrites, such as 15 as 十五, stays in one piece."""
-        entries = self._writing.read(text)
-        if not entries:
-            return [(text, [])]
-        starts = list(accumulate((len(entry.term.text) for entry in entries), initial=0))
-        before, after = dict[int, int](), dict[int, int]()
-        for block in Levenshtein.opcodes("".join(entry.term.text for entry in entries), text).as_matching_blocks():
-            after |= {block.a + n: block.b + n for n in range(block.size)}
-            before |= {block.a + n: block.b + n for n in range(1, block.size + 1)}
-        places = (after.get(start, before.get(start)) for start in starts[1:-1])
-        inner = {place: number for number, place in enumerate(places, 1) if place and place < len(text)}
-        cuts = [(0, 0), *inner.items(), (len(text), len(entries))]
-        return [
-            (text[start:stop], self._variants(entries[first:last])) for (start, first), (stop, last) in pairwise(cuts)
-        ]
+    def with_phrase_list(self, text: str) -> tuple[str, "Reader"]:
+        """Return a list's bare phrases, each on its own line still, and a reader that knows any readings it gives."""
+        lines = [""] * len(text.splitlines())
+        readings = dict(self._own_readings)
 
-    def _variants(self, entries: Sequence[Entry]) -> list[Sound]:
-        first, *rest = (entry.term for entry in entries)
-        others = [] if rest else self._writing.other_readings(first) if entries[0].phones else self._listed(first.text)
-        others = [other for other in others if set(other.phones).issubset(self._phone_set)]
-        readings: dict[Phones, str] = {}
-        for reading, phones in map(
-            _joined, [[self.usual_entry(entry) for entry in entries], *([other] for other in others)]
-        ):
-            readings.setdefault(phones, reading)
-        return [(reading, phones) for phones, reading in readings.items()][:_MAX_VARIANTS]
+        def take(row: lists.Row) -> None:
+            phrase = lists.parse_phrase(row, self._writing)
+            lines[row.line - 1] = phrase.word
+            if phrase.reading:
+                readings[phrase.word] = readings.get(phrase.word, []) + self.entries_of(phrase)
+
+        lists.convert_rows(lists.rows_of(text, self._writing), take, "grammar")
+        return "\n".join(lines), Reader(self._writing, self._lexicon, self._phone_set, readings, self._rules)
 
     def usual_entry(self, entry: Entry) -> Entry:
         """Give a term from `Writing.read` its usual pronunciation."""
         text = entry.term.text
-        if entry.phones and text not in self._readings:
+        if entry.phones and text not in self._own_readings:
             return entry
         if listed := self._listed(text):
             return listed[0]
         raise InputError(f"cannot read {text[:40]!r}; give its reading among the added words")
 
+    def _pieces(self, text: str) -> Iterator[_Piece]:
+        # Without spaces, the user's words must be cut out before the language's reader cuts them up.
+        cuts_own_words = self._own_readings and not self._writing.separator
+        for sentence in self._writing.sentences(text):
+            parts = self._own_word.split(sentence) if cuts_own_words else [sentence]
+            for part in filter(None, parts):
+                if part in self._own_readings:
+                    yield _Piece(part, [_joined([entry]) for entry in self._own_readings[part]])
+                else:
+                    yield from self._cut(part)
+
+    def _cut(self, text: str) -> Iterator[_Piece]:
+        """Cut the text where its terms meet. What reading respells, such as a number in digits, stays in one piece."""
+        entries = self._writing.read(text)
+        if not entries:
+            yield _Piece(text, [])
+            return
+        cuts = [(0, 0), *_term_starts(entries, text).items(), (len(text), len(entries))]
+        for (start, first), (stop, last) in pairwise(cuts):
+            yield _Piece(text[start:stop], self._pronunciations(entries[first:last]))
+
+    def _pronunciations(self, entries: Sequence[Entry]) -> list[Pronunciation]:
+        usual = _joined([self.usual_entry(entry) for entry in entries])
+        by_phones = {usual.phones: usual}
+        if len(entries) == 1:
+            term, phones = entries[0]
+            others = self._writing.other_readings(term) if phones else self._listed(term.text)
+            for other in others:
+                if set(other.phones).issubset(self._phone_set):
+                    by_phones.setdefault(other.phones, _joined([other]))
+        return list(by_phones.values())[:_MAX_VARIANTS]
+
     def _listed(self, text: str) -> list[Entry]:
-        listed = self._readings.get(text) or (self._lexicon.lookup(text, self._phone_set) if self._lexicon else [])
-        return listed or [Entry(Term(text), phones) for phones in (self._rules.pronounce(text) if self._rules else ())]
+        if own := self._own_readings.get(text):
+            return own
+        if self._lexicon and (found := self._lexicon.lookup(text, self._phone_set)):
+            return found
+        if self._rules:
+            return [Entry(Term(text), phones) for phones in self._rules.pronounce(text)]
+        return []
 
 
-def _joined(entries: Sequence[Entry]) -> Sound:
-    return "".join(entry.term.reading for entry in entries), tuple(phone for entry in entries for phone in entry.phones)
+def _term_starts(entries: Sequence[Entry], text: str) -> dict[int, int]:
+    """Return the places inside `text` at which a term plainly starts, each with that term's number."""
+    respelled = "".join(entry.term.text for entry in entries)
+    places: dict[int, int] = {}  # from the respelled text to the text
+    for block in Levenshtein.opcodes(respelled, text).as_matching_blocks():
+        if block.size:
+            places |= {block.a + offset: block.b + offset for offset in range(block.size + 1)}
+    starts = accumulate(len(entry.term.text) for entry in entries[:-1])
+    return {places[start]: number for number, start in enumerate(starts, 1) if 0 < places.get(start, 0) < len(text)}
+
+
+def _entries(word: _Piece) -> list[Entry]:
+    return [Entry(Term(word.text, reading), phones) for reading, phones in word.pronunciations]
+
+
+def _joined(entries: Sequence[Entry]) -> Pronunciation:
+    reading = "".join(entry.term.reading for entry in entries)
+    return Pronunciation(reading, tuple(phone for entry in entries for phone in entry.phones))

@@ -3,13 +3,13 @@
 import weakref
 
 from hmnet.lm.language_model import LanguageModel
-from hmnet.lm.reader import Verbatim
 from hmnet.model.model import Model
 from hmnet.options import Options
 from hmnet.pipeline.customising import acoustics_for, language_model_for
 from hmnet.search.effort import TRADES
 from hmnet.search.settings import SearchSettings
 from hmnet.text import Writing
+from hmnet.text.verbatim import Verbatim
 
 # In a grammar or a transcript few paths compete, and the right one must not be lost to a misread word.
 _CLOSED_SEARCH = {"beam": 50, "word_beam": 50, "word_cost": 0}
@@ -48,7 +48,7 @@ class Task:
 
     def _writing(self) -> Writing:
         if self.language_model.closed:
-            return Verbatim()
+            return Verbatim(self.model.writing)
         if self.options.unit == "phones":
             return Writing()
         return self.model.writing

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from hmnet.errors import InputError
 from hmnet.results import Phone
+from hmnet.text.mark_model import Mark
 from hmnet.text.terms import Entry, Phones, Term
 
 _WORD = re.compile(r"[^\s.,;:!?\"“”()\[\]]+")
+_LONGEST_SENTENCE = 400  # characters
 
 
 class Group(NamedTuple):
@@ -25,11 +27,17 @@ class Writing:
 
     separator = " "  # between words
     fillers: tuple[str, ...] = ()  # which speakers say and written text lacks
+    mark_symbols = ("", ",", ".", "?")  # by Mark
+    unambiguous_stops = ""  # marks that never stand inside a word or a number
+    unambiguous_commas = ""
     commas = ",;:"
     sentence_ends = ".?!"
     enclosing_marks = '()[]"“”…'
     line_length = 42  # characters in a line of a subtitle
     syllable_name = "syllable"
+    # Patterns for the first two cells of a list's header.
+    word_heading = "words?|terms?|phrases?|names?"
+    reading_heading = "readings?|pronunciations?|phones|phonemes|boost"
 
     def read(self, text: str, *, quickly: bool = False) -> list[Entry]:
         """Split text into terms. Phones are empty where the writing alone does not give them.
@@ -61,6 +69,14 @@ class Writing:
         """Tell whether text is plainly a reading rather than ordinary writing."""
         return False
 
+    def is_in_dictionary(self, word: str) -> bool:
+        """Tell whether something that looks like a reading is also a word."""
+        return False
+
+    def likeness(self, word: str, reading: str) -> float:
+        """Return how close a reading is to the nearest one that the word is known to have, from 0 to 1."""
+        return 0.0
+
     def spell(self, term: Term) -> list[Entry]:
         """Return a term as the letters that stand for unknown words, if the language has such letters."""
         return []
@@ -69,13 +85,32 @@ class Writing:
         """Tell whether a term is written in the letters of `spell`, as foreign names are."""
         return False
 
-    def group(self, terms: Sequence[Term]) -> list[Group]:
+    def group(self, terms: Sequence[Term], pauses: Sequence[float] = ()) -> list[Group]:
         """Turn recognised terms into written words."""
         return [Group(term.text, slice(n, n + 1), term.kind == "filler") for n, term in enumerate(terms)]
 
     def settled(self, terms: Sequence[Term]) -> int:
         """Return how many of the terms will be written as they are now, whatever follows."""
         return len(terms)
+
+    def sentences(self, text: str) -> list[str]:
+        """Cut a long text into pieces that can be read one by one, where possible between sentences."""
+        inside = f"[^\n{self.unambiguous_stops}]"
+        sentence = f"{inside}{{0,{_LONGEST_SENTENCE}}}[\n{self.unambiguous_stops}]"
+        clause = rf"{inside}{{0,{_LONGEST_SENTENCE}}}[\s{self.unambiguous_commas}]"
+        return re.findall(f"{sentence}|{clause}|{inside}{{1,{_LONGEST_SENTENCE}}}", text)
+
+    def split_words(self, text: str) -> list[str]:
+        """Cut text into words and marks, quickly and without reading it."""
+        return re.findall(r"\w+(?:['.,]\w+)*|\S", text)
+
+    def mark_of(self, symbols: str) -> Mark:
+        """Return the strongest mark among some punctuation, in whatever style it is written."""
+        if "?" in unicodedata.normalize("NFKC", symbols):
+            return Mark.QUESTION
+        if any(symbol in self.sentence_ends for symbol in symbols):
+            return Mark.FULL_STOP
+        return Mark.COMMA if any(symbol in self.commas for symbol in symbols) else Mark.NONE
 
     def full_stop(self, text: str) -> str:
         """Return the mark that ends this text, if its wording shows one."""

@@ -16,7 +16,7 @@ def read(gaussian):
     ]
 
 
-def test_an_added_name_is_heard_in_that_request_only(recognizer):
+def test_an_added_name_is_recognised_in_that_request_only(recognizer):
     assert "沼利部さん" in recognizer.recognize(say(SPOKEN), sample_rate=RATE, words=["沼利部\tぬまりべ"]).text
     assert "沼利部" not in recognizer.recognize(say(SPOKEN), sample_rate=RATE).text
 
@@ -58,3 +58,15 @@ def test_every_unreadable_entry_is_named_with_its_line(read):
         read("東京\n★\n大阪\tOsaka\n京都\tキョウト\tmuch")
     with pytest.raises(LimitError):
         read("東京\n" * 10_001)
+
+
+def test_a_tab_in_a_text_counts_as_a_space(gaussian):
+    words = reader_for(gaussian.model).words("東京タワーに\t行きます")
+    assert "".join(entries[0].term.text for entries in words) == "東京タワーに 行きます"
+
+
+def test_a_phrase_list_gives_its_readings_to_the_reader(gaussian):
+    text, reader = reader_for(gaussian.model).with_phrase_list("フレーズ,読み\n沼利部（ぬまりべ）です\nはい、そうです")
+    assert text.split("\n") == ["", "沼利部です", "はい、そうです"]
+    [[entry]] = reader.words("沼利部です")
+    assert "".join(entry.phones) == "numaribedesu"

@@ -12,6 +12,8 @@ from hmnet.text.terms import Entry, Term
 
 # Open JTalk has a fixed input buffer, so long text goes in by the clause.
 _CLAUSE = re.compile(r"[^。！？!?\n\0]{1,200}(?:、|(?=[。！？!?\n\0])|$)|[^。！？!?\n\0]{1,200}")
+# Sudachi would cut numbers into digits, and refuses long text.
+_DIGITS_OR_OTHER = re.compile("([0-9]+(?:[.,][0-9]+)*)|([^0-9]{1,4000})")
 # Only these: Open JTalk also calls あの and その fillers, and leaving those out would lose meaning.
 _FILLER = re.compile("(えー*っ?と|ええっ?と)ー*|えー+|あのー+|そのー+|うーん+と?|んー+と?")
 _LATIN_SIGNS = str.maketrans("−’", "-'")  # Open JTalk widens these, and NFKC does not undo it
@@ -58,11 +60,28 @@ def read(text: str, *, quickly: bool) -> list[Entry]:
     return entries
 
 
-def dictionary_readings(word: str) -> list[str]:
-    """Return a word's readings in katakana. Those that only people's names have are too many to offer."""
-    found = [entry for entry in _dictionary().lookup(word) if "人名" not in entry.part_of_speech()]
+def dictionary_readings(word: str, *, of_people: bool) -> list[str]:
+    """Return a word's readings in katakana, with or without those that only people's names have."""
+    found = [entry for entry in _dictionary().lookup(word) if of_people or "人名" not in entry.part_of_speech()]
     readings = dict.fromkeys(entry.reading_form() for entry in found)
     return [reading for reading in readings if kana.is_katakana(reading)]
+
+
+def is_in_dictionary(word: str) -> bool:
+    return len(_dictionary().lookup(unicodedata.normalize("NFKC", word))) > 0
+
+
+def split_words(text: str) -> list[str]:
+    """Cut text with Sudachi, which is many times faster than Open JTalk and cuts much as it does."""
+    words = []
+    for digits, other in _DIGITS_OR_OTHER.findall(unicodedata.normalize("NFKC", text)):
+        words += [digits] if digits else [morpheme.surface() for morpheme in _tokenizer().tokenize(other)]
+    return [word for word in words if word]
+
+
+@cache
+def _tokenizer() -> Any:
+    return _dictionary().create(mode="A", fields=set())
 
 
 @cache

@@ -5,8 +5,11 @@ import unicodedata
 from collections.abc import Sequence
 from itertools import groupby
 
+from rapidfuzz.distance import Levenshtein
+
 from hmnet.results import Phone
-from hmnet.text.japanese import kana, labels, numerals, pronouncing, reading
+from hmnet.text.japanese import kana, labels, numerals, pronouncing
+from hmnet.text.japanese import reading as analysis
 from hmnet.text.terms import Entry, Kind, Phones, Term
 from hmnet.text.writing import Group, Writing
 
@@ -29,19 +32,31 @@ class Japanese(Writing):
 
     separator = ""
     fillers = ("えー", "えーと", "えっと", "えーっと", "あのー", "そのー", "うーん")
-    commas = "、，,"
-    sentence_ends = "。？！．?!"
+    mark_symbols = ("", "、", "。", "？")
+    unambiguous_stops = "。"
+    unambiguous_commas = "、"
+    commas = Writing.commas + "、，"
+    sentence_ends = Writing.sentence_ends + "。？！．"
     enclosing_marks = Writing.enclosing_marks + "「」『』（）・"
     line_length = 16
     syllable_name = "mora"
+    word_heading = (
+        Writing.word_heading + r"|\w{0,6}(語|語句|語彙|名|名称|名前|名詞|表記|言葉|漢字|見出し|ワード|フレーズ)|ことば"
+    )
+    reading_heading = (
+        Writing.reading_heading + "|(読み|よみ|ヨミ|ふり|フリ|振り)(方|かた|仮名|がな|ガナ)?|かな|カナ|発音|音素列?"
+    )
 
     def read(self, text: str, *, quickly: bool = False) -> list[Entry]:
-        return reading.read(text, quickly=quickly)
+        return analysis.read(text, quickly=quickly)
+
+    def split_words(self, text: str) -> list[str]:
+        return analysis.split_words(text)
 
     def other_readings(self, term: Term) -> list[Entry]:
         if term.kind == "counter" or self.is_reading(term.text):  # a counter's sound is fixed by its number
             return []
-        others = reading.dictionary_readings(term.text)
+        others = analysis.dictionary_readings(term.text, of_people=False)  # those are too many to offer
         return [Entry(Term(term.text, other), self.pronounce(other)[0]) for other in others]
 
     def pronounce(self, reading: str) -> list[Phones]:
@@ -59,13 +74,21 @@ class Japanese(Writing):
     def is_reading(self, text: str) -> bool:
         return kana.is_katakana(kana.to_katakana(text))
 
+    def is_in_dictionary(self, word: str) -> bool:
+        return analysis.is_in_dictionary(word)
+
+    def likeness(self, word: str, reading: str) -> float:
+        in_context = "".join(entry.term.reading for entry in self.read(word, quickly=True))
+        known = [in_context, *analysis.dictionary_readings(word, of_people=True)]
+        return max(Levenshtein.normalized_similarity(each, self.tidy_reading(reading)) for each in known)
+
     def spell(self, term: Term) -> list[Entry]:
         return pronouncing.spell(term.reading)
 
     def is_spelled_out(self, term: Term) -> bool:
         return term.kind == "word" and len(term.text) > 2 and kana.is_katakana(term.text)
 
-    def group(self, terms: Sequence[Term]) -> list[Group]:
+    def group(self, terms: Sequence[Term], pauses: Sequence[float] = ()) -> list[Group]:
         groups, start = [], 0
         for kind, members in groupby(terms, _kind):
             texts = [term.text for term in members]
