@@ -46,6 +46,10 @@ class Writing:
         """
         return [Entry(Term(word), ()) for word in _WORD.findall(text)]
 
+    def read_in_bulk(self, text: str) -> list[Entry]:
+        """Read one of very many lines, nearly as `read` does, and faster if the language has a way."""
+        return self.read(text)
+
     def other_readings(self, term: Term) -> list[Entry]:
         """Return ways to read a term's text that its context did not suggest."""
         return []

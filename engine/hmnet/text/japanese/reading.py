@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -50,8 +50,29 @@ _DECIMAL_START = [_Token(Term("〇", "ゼロ", "number"), "ゼロ"), _Token(Term
 
 def read(text: str, *, quickly: bool) -> list[Entry]:
     """Return the terms of a text, without its punctuation. One that cannot be read has no phones."""
+    import pyopenjtalk  # half a second, which plain recognition does not need
+
+    return read_clauses(text, lambda clause: entries_of(pyopenjtalk.run_frontend(clause, use_vanilla=quickly)))
+
+
+def read_clauses(text: str, read_clause: Callable[[str], list[Entry]]) -> list[Entry]:
+    """Cut a text into pieces that Open JTalk reads rightly, and join what `read_clause` makes of each."""
+    text = unicodedata.normalize("NFKC", text)
+    for pattern, spelling in _RESPELLINGS:
+        text = pattern.sub(spelling, text)
     entries = []
-    for term, sound in _tokens(unicodedata.normalize("NFKC", text), quickly):
+    for number, piece in enumerate(_FRACTION_BAR.split(text)):
+        if number > 0:
+            entries.append(Entry(_OVER.term, kana.phones_of(_OVER.sound)))
+        for clause in _CLAUSE.findall(piece):
+            entries += read_clause(clause)
+    return entries
+
+
+def entries_of(nodes: Iterable[Any]) -> list[Entry]:
+    """Return the terms that Open JTalk's nodes stand for."""
+    entries = []
+    for term, sound in _tokens(nodes):
         phones = kana.phones_of(sound) if kana.is_katakana(sound) else ()
         if phones:
             entries.append(Entry(term, phones))
@@ -91,21 +112,9 @@ def _dictionary() -> Any:
     return sudachipy.Dictionary()
 
 
-def _tokens(text: str, quickly: bool) -> Iterator[_Token]:
-    for pattern, spelling in _RESPELLINGS:
-        text = pattern.sub(spelling, text)
-    for number, piece in enumerate(_FRACTION_BAR.split(text)):
-        if number > 0:
-            yield _OVER
-        for clause in _CLAUSE.findall(piece):
-            yield from _clause_tokens(clause, quickly)
-
-
-def _clause_tokens(clause: str, quickly: bool) -> list[_Token]:
-    import pyopenjtalk  # half a second, which plain recognition does not need
-
+def _tokens(nodes: Iterable[Any]) -> list[_Token]:
     tokens: list[_Token] = []
-    for node in pyopenjtalk.run_frontend(clause, use_vanilla=quickly):
+    for node in nodes:
         term, sound = _token_of(node)
         # 行こ + う sounds イコ + ー, and a long-vowel mark has no sound of its own.
         if sound.startswith("ー") and tokens and kana.is_katakana(tokens[-1].sound):

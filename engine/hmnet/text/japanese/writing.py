@@ -8,7 +8,7 @@ from itertools import groupby
 from rapidfuzz.distance import Levenshtein
 
 from hmnet.results import Phone
-from hmnet.text.japanese import kana, labels, numerals, pronouncing
+from hmnet.text.japanese import bulk_reading, kana, labels, numerals, pronouncing
 from hmnet.text.japanese import reading as analysis
 from hmnet.text.terms import Entry, Kind, Phones, Term
 from hmnet.text.writing import Group, Writing
@@ -52,6 +52,9 @@ class Japanese(Writing):
 
     def split_words(self, text: str) -> list[str]:
         return analysis.split_words(text)
+
+    def read_in_bulk(self, text: str) -> list[Entry]:
+        return bulk_reading.read(text)
 
     def other_readings(self, term: Term) -> list[Entry]:
         if term.kind == "counter" or self.is_reading(term.text):  # a counter's sound is fixed by its number
