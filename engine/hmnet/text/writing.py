@@ -34,7 +34,7 @@ class Writing:
     sentence_ends = ".?!"
     enclosing_marks = '()[]"“”…'
     line_length = 42  # characters in a line of a subtitle
-    syllable_name = "syllable"
+    syllable_tier = "syllables"  # its name in a TextGrid
     # Patterns for the first two cells of a list's header.
     word_heading = "words?|terms?|phrases?|names?"
     reading_heading = "readings?|pronunciations?|phones|phonemes|boost"
@@ -131,9 +131,9 @@ class Writing:
             pieces.append(self.gap(pieces[-1], text) + text)
         return "".join(pieces)
 
-    def may_start_line(self, word: str) -> bool:
-        """Tell whether a line of text reads well when it starts with this word."""
-        return True
+    def line_breaks(self, text: str) -> dict[int, bool]:
+        """Return the offsets at which a line may start, and for each whether a phrase starts there."""
+        return {match.end(): True for match in re.finditer(r"\s+(?=\S)", text)}
 
     def ipa(self, phones: Sequence[str]) -> list[str]:
         """Return an IPA symbol for each phone of a word."""

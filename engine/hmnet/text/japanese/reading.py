@@ -83,13 +83,13 @@ def entries_of(nodes: Iterable[Any]) -> list[Entry]:
 
 def dictionary_readings(word: str, *, of_people: bool) -> list[str]:
     """Return a word's readings in katakana, with or without those that only people's names have."""
-    found = [entry for entry in _dictionary().lookup(word) if of_people or "人名" not in entry.part_of_speech()]
+    found = [entry for entry in dictionary().lookup(word) if of_people or "人名" not in entry.part_of_speech()]
     readings = dict.fromkeys(entry.reading_form() for entry in found)
     return [reading for reading in readings if kana.is_katakana(reading)]
 
 
 def is_in_dictionary(word: str) -> bool:
-    return len(_dictionary().lookup(unicodedata.normalize("NFKC", word))) > 0
+    return len(dictionary().lookup(unicodedata.normalize("NFKC", word))) > 0
 
 
 def split_words(text: str) -> list[str]:
@@ -102,11 +102,11 @@ def split_words(text: str) -> list[str]:
 
 @cache
 def _tokenizer() -> Any:
-    return _dictionary().create(mode="A", fields=set())
+    return dictionary().create(mode="A", fields=set())
 
 
 @cache
-def _dictionary() -> Any:
+def dictionary() -> Any:
     import sudachipy
 
     return sudachipy.Dictionary()

@@ -8,7 +8,7 @@ from itertools import groupby
 from rapidfuzz.distance import Levenshtein
 
 from hmnet.results import Phone
-from hmnet.text.japanese import bulk_reading, kana, labels, numerals, pronouncing
+from hmnet.text.japanese import bulk_reading, kana, labels, numerals, phrases, pronouncing
 from hmnet.text.japanese import reading as analysis
 from hmnet.text.terms import Entry, Kind, Phones, Term
 from hmnet.text.writing import Group, Writing
@@ -18,13 +18,6 @@ _STATEMENT = re.compile(
     "(です|ます|ません|でした|ました|でしょう|ましょう|ください|である|であった|であろう)(よ|ね|よね)?$"
 )
 _DAY = re.compile("二十|[一二三四五六七八九十]+日間?")  # Open JTalk makes words of days with readings of their own
-
-
-_DEPENDENT_WORD = re.compile(
-    "[ぁぃぅぇぉっゃゅょんァィゥェォッャュョンー、。？！」』）].*"
-    "|[はがをにへとものでやかねよわなたてだばずう]|から|まで|より|など|だけ|しか|けど|ので|のに|たり|ながら"
-    "|です|でし|でしょう?|ます|まし|ませ|ましょう?|だっ|だろう?|ない|なかっ|たい|たら|れる?|られる?|てる|さん"
-)
 
 
 class Japanese(Writing):
@@ -39,7 +32,7 @@ class Japanese(Writing):
     sentence_ends = Writing.sentence_ends + "。？！．"
     enclosing_marks = Writing.enclosing_marks + "「」『』（）・"
     line_length = 16
-    syllable_name = "mora"
+    syllable_tier = "morae"
     word_heading = (
         Writing.word_heading + r"|\w{0,6}(語|語句|語彙|名|名称|名前|名詞|表記|言葉|漢字|見出し|ワード|フレーズ)|ことば"
     )
@@ -124,8 +117,8 @@ class Japanese(Writing):
         edges = before[-1:] + after[:1]
         return " " if re.fullmatch(f"[0-9A-Za-z]{{2}}|[0-9{numerals.NUMERALS}]{{2}}", edges) else ""
 
-    def may_start_line(self, word: str) -> bool:
-        return not _DEPENDENT_WORD.fullmatch(word)
+    def line_breaks(self, text: str) -> dict[int, bool]:
+        return phrases.line_breaks(text)
 
     def ipa(self, phones: Sequence[str]) -> list[str]:
         return labels.ipa(phones)
