@@ -11,28 +11,32 @@ import numpy as np
 import hmnet
 from common import JAPANESE, parser, row, table, trials
 from hmnet.lm.decoding_network import DecodingNetwork
+from hmnet.lm.ngram import NEVER
+from hmnet.model.model import Model
 from hmnet.options import Options
 from hmnet.text.japanese.kana import is_katakana
 from hmnet_training.evaluation.evaluate import Evaluation, evaluate
 from hmnet_training.evaluation.replay import replaying
 
 
-def without(recognizer: hmnet.Recognizer, names: set[str]) -> hmnet.Recognizer:
-    lexicon, ngram = (vocabulary := recognizer.model.decoding_networks["words"]).lexicon, vocabulary.ngram
-    removed = np.isin(ngram.words, [number for number, term in enumerate(lexicon.terms()) if term.text in names])
-    reduced = DecodingNetwork(lexicon, replace(ngram, costs=np.where(removed, np.float32(1000), ngram.costs)))
-    return hmnet.Recognizer(
-        replace(recognizer.model, decoding_networks={**recognizer.model.decoding_networks, "words": reduced})
-    )
+def without(model: Model, names: set[str]) -> Model:
+    network = model.decoding_networks["words"]
+    numbers = [number for number, term in enumerate(network.lexicon.terms()) if term.text in names]
+    costs = np.where(np.isin(network.ngram.words, numbers), np.float32(NEVER), network.ngram.costs)
+    reduced = DecodingNetwork(network.lexicon, replace(network.ngram, costs=costs))
+    return replace(model, decoding_networks={**model.decoding_networks, "words": reduced})
 
 
 def figures(evaluation: Evaluation, names: set[str]) -> tuple[float, float]:
     """Return the names' recall, and the character error of the sentences that have none."""
-    said = [(outcome, [name for name in names if name in outcome.utterance.text]) for outcome in evaluation.outcomes]
-    recalled = [name in outcome.result.text for outcome, own in said for name in own]
-    return 100 * float(np.mean(recalled)), replace(
-        evaluation, outcomes=[o for o, own in said if not own]
-    ).errors.percent
+    recalled = []
+    nameless = []
+    for outcome in evaluation.outcomes:
+        said = [name for name in names if name in outcome.utterance.text]
+        recalled += [name in outcome.result.text for name in said]
+        if not said:
+            nameless.append(outcome)
+    return 100 * float(np.mean(recalled)), replace(evaluation, outcomes=nameless).errors.percent
 
 
 def main() -> None:
@@ -44,11 +48,10 @@ def main() -> None:
     names = {text for text in terms if is_katakana(text) and len(text) > 2}
     table(f"{len(names)} names", ["Model", "Added", "Recall, %", "Other sentences' error, %", "Time to add, ms"])
     for model in args.models:
-        recognizer = without(hmnet.Recognizer(replaying(hmnet.load(model).model)), names)
+        recognizer = hmnet.Recognizer(without(replaying(hmnet.load(model).model), names))
         recognizer.warm_up(everything=True)
-        others = [
-            term.text for term in recognizer.model.decoding_networks["words"].lexicon.terms() if len(term.reading) > 3
-        ]
+        lexicon = recognizer.model.decoding_networks["words"].lexicon
+        others = [term.text for term in lexicon.terms() if len(term.reading) > 3]
         decoys = np.random.default_rng(0).choice(others, 1000 - len(names), replace=False).tolist()
         for words in ([], sorted(names), sorted(names) + decoys):
             started = time.perf_counter()

@@ -25,24 +25,27 @@ class _Order(NamedTuple):
 def estimate(tokens: Ints, order: int, base: Doubles) -> Ngram:
     """Estimate from sentences that each run from SENTENCE_START to SENTENCE_END. Unigrams back off to `base`."""
     orders = _count(tokens, order, len(base))
-    parents, words, costs, backoffs = [np.full(1, -1)], [np.zeros(1, np.int32)], [np.zeros(1)], []
-    shorter, first_history, histories = base, 0, 1
+    parents = [np.full(1, -1)]
+    words = [np.zeros(1, np.int32)]
+    costs = [np.zeros(1)]
+    backoffs = []
+    probabilities = base  # of the order below
+    first_history = 0
     for level, longer in zip(orders, [*orders[1:], None], strict=True):
-        counts = level.counts
-        if longer is not None:  # below the top, count distinct left neighbours, where there can be any
-            counts = np.where(level.opens_sentence, counts, np.bincount(longer.suffixes, minlength=len(counts)))
-        counts = np.where(level.words == SENTENCE_START, 0, counts)
+        history_count = len(words[-1])
+        counts = _adjusted_counts(level, longer)
         discounts = _discounts(counts)[np.minimum(counts, 3)]
-        totals = np.bincount(level.parents, counts, histories)
-        left_over = np.where(totals > 0, np.bincount(level.parents, discounts, histories) / np.maximum(totals, 1), 1)
+        totals = np.bincount(level.parents, counts, history_count)
+        discounted = np.bincount(level.parents, discounts, history_count)
+        left_over = np.where(totals > 0, discounted / np.maximum(totals, 1), 1)
         own = (counts - discounts) / np.maximum(totals, 1)[level.parents]
-        shorter = own + left_over[level.parents] * shorter[level.suffixes]
+        probabilities = own + left_over[level.parents] * probabilities[level.suffixes]
         parents.append(level.parents + first_history)
         words.append(level.words)
-        costs.append(to_costs(shorter))
+        costs.append(to_costs(probabilities))
         backoffs.append(-np.log(left_over))
-        first_history, histories = first_history + histories, len(counts)
-    backoffs.append(np.zeros(histories))
+        first_history += history_count
+    backoffs.append(np.zeros(len(words[-1])))
     return join_orders(parents, words, costs, backoffs)
 
 
@@ -58,23 +61,32 @@ def join_orders(*columns: Sequence[Records]) -> Ngram:
     )
 
 
-def _count(tokens: Ints, order: int, vocabulary: int) -> list[_Order]:
-    every = np.arange(vocabulary, dtype=np.int32)
-    counts = np.bincount(tokens, minlength=vocabulary).astype(np.int32)
+def _count(tokens: Ints, order: int, term_count: int) -> list[_Order]:
+    every = np.arange(term_count, dtype=np.int32)
+    counts = np.bincount(tokens, minlength=term_count).astype(np.int32)
     orders = [_Order(np.zeros_like(every), every, every, counts, every == SENTENCE_START)]
     ending_at = tokens.astype(np.int64)  # the n-gram of the latest order that ends at each token, or -1
     for _ in range(order - 1):
         places = np.flatnonzero((ending_at[:-1] >= 0) & (tokens[1:] != SENTENCE_START)) + 1
         keys, inverse, repeats = np.unique(
-            ending_at[places - 1] * vocabulary + tokens[places], return_inverse=True, return_counts=True
+            ending_at[places - 1] * term_count + tokens[places], return_inverse=True, return_counts=True
         )
-        parents, words = np.divmod(keys, vocabulary)
+        parents, words = np.divmod(keys, term_count)
         suffixes = np.empty(len(keys), np.int32)
         suffixes[inverse] = ending_at[places]
         orders.append(_Order(parents, words, suffixes, repeats.astype(np.int32), orders[-1].opens_sentence[parents]))
         ending_at = np.full(len(tokens), -1)
         ending_at[places] = inverse
     return orders
+
+
+def _adjusted_counts(level: _Order, longer: _Order | None) -> Ints:
+    """Below the top order, an n-gram counts its distinct left neighbours, where there can be any."""
+    counts = level.counts
+    if longer is not None:
+        left_neighbours = np.bincount(longer.suffixes, minlength=len(counts))
+        counts = np.where(level.opens_sentence, counts, left_neighbours)
+    return np.where(level.words == SENTENCE_START, 0, counts)
 
 
 def _discounts(counts: Ints) -> Doubles:
