@@ -101,9 +101,40 @@ def test_arpa_and_dictionary_come_back_as_they_were_exported():
     assert {words: costs for words, costs in ngram_table(stored).items() if words != (0,)} == expected
 
 
+ARPA = r"""\data\
+ngram 1=3
+ngram 2=2
+
+\1-grams:
+-99 <s> -0.3
+-0.5 </s>
+-0.2 yes -0.3
+
+\2-grams:
+-0.3 <s> yes
+-0.1 yes </s>
+
+\end\
+"""
+
+
 @pytest.mark.parametrize(
-    ("text", "message"), [("\\data\\\n\\1-grams:\nlikely x\n", "line 3"), ("hello", "not an ARPA")]
+    ("right", "wrong", "message"),
+    [
+        ("-0.2 yes", "likely yes", "line 8: not a 1-gram"),
+        ("-0.2 yes", "nan yes", "line 8: not a 1-gram"),
+        ("-0.2 yes", "0.6 yes", "line 8: 0.6 is above 0"),
+        ("-0.3 <s> yes", "-0.3 <s>", "line 11: not a 2-gram"),
+        ("yes </s>", "</s> yes", "line 12: </s> ends a sentence"),
+        ("ngram 2=2", "ngram 2=7", "line 3: the header counts 7 2-grams, but the file has 2"),
+        ("-0.1 yes </s>\n\n\\end\\", "", "line 3: the header counts 2 2-grams, but the file has 1"),
+        ("ngram 2=2", "", "line 10: the header has no count of 2-grams"),
+        ("2-grams:", "3-grams:", "line 10: expected the 2-grams"),
+        ("data", "hello", "is not an ARPA file"),
+    ],
 )
-def test_a_bad_arpa_file_is_explained(text, message):
-    with pytest.raises(InputError, match=message):
-        arpa.parse_arpa(text, "lm", random_vocabulary(np.random.default_rng(0)).lexicon)
+def test_a_faulty_arpa_file_is_named_with_its_line(right, wrong, message):
+    lexicon = Lexicon.build([Entry(Term("yes"), ("a",))], PHONES)
+    assert len(arpa.parse_arpa(ARPA, "my.lm", lexicon).words) == 6
+    with pytest.raises(InputError, match=f"my.lm,? {message}"):
+        arpa.parse_arpa(ARPA.replace(right, wrong), "my.lm", lexicon)
