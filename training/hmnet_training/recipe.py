@@ -16,6 +16,7 @@ from hmnet.options import Unit, Voice
 from hmnet.search.settings import SearchSettings
 from hmnet_training.classic.settings import FuzzyVqSettings, HybridSettings
 from hmnet_training.gaussian.settings import GaussianSettings
+from hmnet_training.lm.settings import PhoneLoop, Words
 from hmnet_training.neural.settings import NetworkSettings
 
 
@@ -31,32 +32,6 @@ class Speech(Strict):
     only: Selection = Selection()  # of `train`
     dev: Path | None = None  # without it, some speakers are held out
     test: Path | None = None
-
-
-class Words(Strict):
-    lexicon: Path | None = None
-    rules: Path | None = None  # letter-to-sound, for words that no lexicon has
-    linear: bool = False  # each word has only its usual pronunciation
-    arpa: Path | None = None  # used as it is, instead of estimating
-    texts: tuple[Path, ...] = ()
-    borrowed: str = ""  # a published model whose vocabulary is used as it is
-    least_frequency: float | None = Field(None, gt=0)  # also take the words of `wordfreq` that are this frequent
-    lessons: bool = False  # in fillers, and in spelling names, from those of `wordfreq`
-    kind: Literal["kneser-ney", "class"] = "kneser-ney"
-    order: int = Field(3, ge=1, le=8)
-    size: int = Field(1_000_000, ge=0)  # n-grams besides the unigrams
-
-    @model_validator(mode="after")
-    def _has_one_source(self) -> Self:
-        if self.arpa and self.texts:
-            raise ValueError("give an ARPA file (--lm) or more text (--text), not both")
-        return self
-
-
-class PhoneLoop(Strict):
-    kind: Literal["kneser-ney", "pairs"] = "kneser-ney"  # with "pairs", any pair that the transcripts have may follow
-    order: int = Field(2, ge=1, le=8)
-    size: int = Field(50_000, ge=0)
 
 
 class Measure(Strict):

@@ -25,6 +25,7 @@ from hmnet_training.gaussian.pipeline import Trained, train_gaussians
 from hmnet_training.gaussian.word_ends import with_word_ends
 from hmnet_training.jobs import Workspace, log, workers
 from hmnet_training.lm.pipeline import build_vocabularies
+from hmnet_training.lm.replacing import replace_words
 from hmnet_training.material import Material, gather_material
 from hmnet_training.neural.pipeline import train_network
 from hmnet_training.publishing import Published, publish
@@ -55,6 +56,8 @@ def working(folder: Path, jobs: int | None, scheduler: str | None = None) -> Ite
 
 
 def carry_out(recipe: Recipe, corpora: Path, work: Workspace, models: Store) -> Path:
+    if recipe.words.acoustics_of:
+        return replace_words(recipe, corpora, work, models)
     if (recipe.network or recipe.hybrid) and find_spec("torch") is None:
         raise InputError("training a network needs torch: in hmnet's folder, pip install '.[neural]'")
     init, lender = (

@@ -1,10 +1,8 @@
 """A recipe's vocabularies: its words, and its loop of phones."""
 
-import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-
-import numpy as np
 
 from hmnet._util.textfile import read_text
 from hmnet.errors import InputError
@@ -13,22 +11,25 @@ from hmnet.lm.lexicon import Lexicon
 from hmnet.lm.word_ends import plain_phones
 from hmnet.model.loading import load_decoding_network, read_card
 from hmnet.options import Unit
-from hmnet.text.terms import PAUSE, Entry, Term
+from hmnet.text.terms import Entry, Term
 from hmnet_training.corpus.pronouncer import Pronouncer
-from hmnet_training.corpus.utterance import Utterance
 from hmnet_training.jobs import Workspace
 from hmnet_training.lm.arpa import arpa_words, parse_arpa
 from hmnet_training.lm.domain import mix_domain
-from hmnet_training.lm.lessons import lessons
-from hmnet_training.lm.text import BREAK, Text, read_lines
-from hmnet_training.lm.vocabulary import as_phones, build_pair_grammar, build_words, listed_frequencies
+from hmnet_training.lm.phone_loop import as_phones, build_pair_grammar, spoken_phones
+from hmnet_training.lm.settings import PhoneLoop
+from hmnet_training.lm.sources import TextReader
+from hmnet_training.lm.spelling import spelling_text
+from hmnet_training.lm.templates import generate
+from hmnet_training.lm.text import Text
+from hmnet_training.lm.vocabulary import Ingredients, WeightedText, build_words
+from hmnet_training.lm.word_classes import members_of
 from hmnet_training.material import Material
 from hmnet_training.publishing import Published
 from hmnet_training.recipe import Recipe
 
-_FOREIGN = re.compile("[ -~]")  # in a list of Japanese words: English, and digits that the list has masked
-_TERMS_FOR_PHONES = 1_000_000  # of each text; more does not help so small a vocabulary
 _OWN_SHARE = 0.4  # of the user's text, beside the vocabulary of the model that training starts from
+_DICTIONARY_FREQUENCY = 1e-7  # of a word that only the lexicon's file has
 
 
 def build_vocabularies(
@@ -40,89 +41,116 @@ def build_vocabularies(
     init: Published | None,
     lender: Published | None,
 ) -> dict[Unit, DecodingNetwork]:
+    """Return a decoding network for each unit. Speech that has phones but no text gives none for words."""
     if lender:
-        if not (borrowed := _vocabularies_of(lender, recipe.language, phone_set)):
+        borrowed = _networks_of(lender, recipe.language, phone_set)
+        if not borrowed:
             raise InputError(f"{recipe.words.borrowed} has another language or other phones than the speech")
         return borrowed
-    inherited = _vocabularies_of(init, recipe.language, phone_set) if init and recipe.network else {}
-    words, pronouncer = recipe.words, material.pronouncer
+    networks = _networks_of(init, recipe.language, phone_set) if init and recipe.network else {}
+    reader = TextReader(work, recipe.words, corpora, material.pronouncer, phone_set)
+    if words := build_word_network(reader, material, networks.get("words")):
+        networks["words"] = words
+    if recipe.phones.kind == "pairs" or "phones" not in networks:
+        networks["phones"] = _build_phone_network(reader, material, recipe.phones)
+    return networks
 
-    def read(lines: Sequence[str]) -> Text:
-        text = work.step(read_lines, list(dict.fromkeys(lines)), recipe.language)
-        return _pronounced(text, pronouncer, set(phone_set))
 
-    spoken, written = [u.text for u in material.train], [read_text(corpora / path).splitlines() for path in words.texts]
-    texts, held_out = [read(lines) for lines in (spoken, *written)], read([u.text for u in material.dev])
-    heard = [variant for entry in texts[0].entries for variant in pronouncer.variants(entry)]
-    given = [entry for entry in (*pronouncer.dictionary(), *heard) if set(entry.phones) <= set(phone_set)]
-    vocabularies: dict[Unit, DecodingNetwork] = {}
+def build_word_network(
+    reader: TextReader, material: Material, inherited: DecodingNetwork | None = None
+) -> DecodingNetwork | None:
+    words = reader.words
+    pronouncer = reader.pronouncer
     if words.arpa:
-        vocabularies["words"] = _read_arpa(corpora / words.arpa, pronouncer, phone_set)
-    elif given and "words" in inherited and not (words.lexicon or words.rules):
-        own = read([line for lines in (spoken, *written) for line in lines])
-        vocabularies["words"] = work.step(mix_domain, inherited["words"], phone_set, recipe.language, own, _OWN_SHARE)
-    elif given:
-        listed = dict.fromkeys(given if words.lexicon else (), 1e-7)
-        if words.least_frequency:
-            frequencies = _general_frequencies(recipe.language)
-            wanted = [f * (f >= words.least_frequency and not _FOREIGN.search(word)) for word, f in frequencies.items()]
-            general = listed_frequencies(read(list(frequencies)), wanted)
-            listed |= {entry: frequency for entry, frequency in general.items() if frequency and entry.phones}
-        taught = lessons(texts, listed, pronouncer.writing) if words.lessons else None
-        settings = (recipe.language, phone_set, words.order, words.size, words.kind)
-        variants = given if pronouncer.writing.separator or words.lexicon else []
-        vocabularies["words"] = work.step(build_words, texts, listed, variants, held_out, *settings, taught)
-
-    sounds = [_phone_text(material.train, texts[0]), *(as_phones(text, _TERMS_FOR_PHONES) for text in texts[1:])]
-    if recipe.phones.kind == "pairs":
-        vocabularies["phones"] = build_pair_grammar(sounds[0], phone_set)
-    elif "phones" not in inherited:
-        loop = (phone_set, recipe.phones.order, recipe.phones.size)
-        vocabularies["phones"] = work.step(build_words, sounds, {}, [], _phone_text(material.dev, held_out), "", *loop)
-    return inherited | vocabularies
+        return _read_arpa(reader.corpora / words.arpa, pronouncer, reader.phone_set)
+    lines = [utterance.text for utterance in material.train]
+    transcripts = reader.transcripts(lines)
+    spoken = [variant for entry in transcripts.entries for variant in pronouncer.variants(entry)]
+    given = _sayable([*pronouncer.dictionary(), *spoken], reader.phone_set)
+    if not given:
+        return None
+    if inherited and not (words.lexicon or words.rules):
+        own = reader.transcripts(lines + [line for source in words.texts for line in reader.lines_of(source)])
+        return reader.work.step(mix_domain, inherited, reader.phone_set, pronouncer.language, own, _OWN_SHARE)
+    dev = reader.transcripts([utterance.text for utterance in (*material.dev, *reader.more_dev())])
+    ingredients = _gather_ingredients(reader, transcripts, dev, given)
+    return reader.work.step(
+        build_words, ingredients, pronouncer.language, reader.phone_set, words.order, words.size, words.kind
+    )
 
 
-def _vocabularies_of(model: Published, language: str, phone_set: Sequence[str]) -> dict[Unit, DecodingNetwork]:
+def _gather_ingredients(reader: TextReader, transcripts: Text, dev: Text, given: Sequence[Entry]) -> Ingredients:
+    """`given` is the pronunciations of the dictionary's words and the transcripts'."""
+    words = reader.words
+    writing = reader.pronouncer.writing
+    texts = [transcripts, *(reader.written(source) for source in words.texts if not source.weight)]
+    weighted = [WeightedText(reader.written(source), source.weight) for source in words.texts if source.weight]
+    listed = dict.fromkeys(given if words.lexicon else (), _DICTIONARY_FREQUENCY)
+    if words.least_frequency:
+        listed |= reader.general_frequencies(words.least_frequency)
+
+    frequencies = {entry.term: frequency for entry, frequency in listed.items()}
+    classes = {name: members_of(own, reader.corpora, frequencies, writing) for name, own in words.classes.items()}
+    for generated in words.generated:
+        text = reader.work.step(generate, generated, words, classes, reader.pronouncer.language)
+        weighted.append(WeightedText(reader.pronounced(text), generated.weight))
+    if words.spelling:
+        weighted.append(WeightedText(spelling_text(texts, listed, writing), words.spelling_weight))
+
+    variants = list(given) if writing.separator or words.lexicon else []
+    variants += [entry for members in classes.values() for member in members for entry in member.entries]
+    variants += _other_pronunciations(reader, texts)
+    return Ingredients(texts, dev, weighted, listed, _sayable(variants, reader.phone_set))
+
+
+def _other_pronunciations(reader: TextReader, texts: Sequence[Text]) -> Iterator[Entry]:
+    """Apply the recipe's `other_readings` to the commonest term that is written in each way."""
+    readings = reader.words.other_readings
+    uses = Counter[Term]()
+    for text in texts if readings else ():
+        uses.update({entry.term: count for entry, count in text.counts().items() if entry.term.text in readings})
+    commonest = {term.text: term for term, _ in reversed(uses.most_common())}
+    for written, term in commonest.items():
+        for reading in readings[written]:
+            yield from (Entry(term, phones) for phones in reader.pronouncer.writing.pronounce(reading))
+
+
+def _build_phone_network(reader: TextReader, material: Material, loop: PhoneLoop) -> DecodingNetwork:
+    train, dev = (
+        spoken_phones(speech, reader.transcripts([utterance.text for utterance in speech]))
+        for speech in (material.train, material.dev)
+    )
+    if loop.kind == "pairs":
+        return build_pair_grammar(train, reader.phone_set)
+    written = [as_phones(reader.written(source)) for source in reader.words.texts]
+    return reader.work.step(
+        build_words, Ingredients([train, *written], dev), "", reader.phone_set, loop.order, loop.size
+    )
+
+
+def _networks_of(model: Published, language: str, phone_set: Sequence[str]) -> dict[Unit, DecodingNetwork]:
+    """Return a model's decoding networks, or none if its language or its phones differ."""
     card = read_card(model.folder)
-    fits = (card.language, plain_phones(card.phones)) == (language, tuple(phone_set))
-    return {unit: load_decoding_network(model.folder, card, unit) for unit in card.units if fits}
+    if card.language != language or plain_phones(card.phones) != tuple(phone_set):
+        return {}
+    return {unit: load_decoding_network(model.folder, card, unit) for unit in card.units}
 
 
 def _read_arpa(path: Path, pronouncer: Pronouncer, phone_set: Sequence[str]) -> DecodingNetwork:
     """The lexicon is those of the file's words that can be said."""
-    text, writing, entries = read_text(path), pronouncer.writing, []
+    text = read_text(path)
+    writing = pronouncer.writing
+    entries = []
     for word in arpa_words(text):
         parts = [] if writing.separator else writing.read(word)
-        phones = tuple(phone for part in parts for phone in part.phones) if all(p.phones for p in parts) else ()
         term = Term(word, "".join(part.term.reading for part in parts))
-        entries += [
-            Entry(term, own) for _, own in pronouncer.variants(Entry(term, phones)) if set(own) <= set(phone_set)
-        ]
-    lexicon = Lexicon.build(entries, phone_set)
+        is_readable = all(part.phones for part in parts)
+        phones = tuple(phone for part in parts for phone in part.phones) if is_readable else ()
+        entries += [Entry(term, variant.phones) for variant in pronouncer.variants(Entry(term, phones))]
+    lexicon = Lexicon.build(_sayable(entries, phone_set), phone_set)
     return DecodingNetwork(lexicon, parse_arpa(text, str(path), lexicon))
 
 
-def _pronounced(text: Text, pronouncer: Pronouncer, phones: set[str]) -> Text:
-    """Give each entry its usual pronunciation, or none if the model could not say it."""
-    usual = ((pronouncer.variants(entry) or [entry])[0] for entry in text.entries)
-    entries = [entry if phones.issuperset(entry.phones) else Entry(entry.term, ()) for entry in usual]
-    numbers = {entry: number for number, entry in enumerate(dict.fromkeys(entries))}
-    return Text(list(numbers), np.array([*(numbers[entry] for entry in entries), BREAK], np.int32)[text.tokens])
-
-
-def _phone_text(utterances: Sequence[Utterance], read: Text) -> Text:
-    """Use the given phones if most utterances have them, and otherwise those of the text."""
-    given = [tuple(phone for phone in u.phones if phone != PAUSE) for u in utterances if u.phones]
-    if 2 * len(given) <= len(utterances):
-        return as_phones(read, _TERMS_FOR_PHONES)
-    tokens = np.array([token for number in range(len(given)) for token in (number, BREAK)], np.int32)
-    return as_phones(Text([Entry(Term(""), phones) for phones in given], tokens), len(tokens))
-
-
-def _general_frequencies(language: str) -> dict[str, float]:
-    try:
-        import wordfreq
-    except ImportError:
-        raise InputError("words.least_frequency needs wordfreq: in hmnet's folder, pip install '.[train]'") from None
-    frequencies: dict[str, float] = wordfreq.get_frequency_dict(language, "large")
-    return frequencies
+def _sayable(entries: Iterable[Entry], phone_set: Sequence[str]) -> list[Entry]:
+    phones = set(phone_set)
+    return [entry for entry in entries if phones.issuperset(entry.phones)]

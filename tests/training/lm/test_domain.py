@@ -1,0 +1,31 @@
+import hmnet
+from hmnet.model.store import BUNDLED
+from hmnet.text import writing_for
+from hmnet.text.terms import Entry, Term
+from hmnet_training.lm.domain import publish_domain_model
+from hmnet_training.lm.listed_words import read_with_words
+from hmnet_training.lm.text import BREAK
+from synthetic import RATE, plain, say
+
+
+def listed(word, reading):
+    return Entry(Term(word, reading), writing_for("ja").pronounce(reading)[0])
+
+
+def test_listed_words_stay_whole_where_they_span_whole_terms():
+    words = [listed("第3工場", "サンコウバ"), listed("京都", "ミヤコ")]
+    text = read_with_words(["第3工場へ", "東京都へ"], words, "ja")
+    terms = ["/" if token == BREAK else text.entries[token].term for token in text.tokens]
+    assert terms[0] == words[0].term
+    assert terms.count(words[1].term) == 1  # its own sentence, and not inside 東京都
+
+
+def test_a_domain_model_keeps_the_readings_of_listed_words(tmp_path):
+    (tmp_path / "domain.txt").write_text("月見里旅館に泊まります\n月見里旅館の予約\n", "utf-8")
+    words = "月見里旅館,ヤマナシリョカン\n一尺八寸山,ミオウヤマ\n"
+    publish_domain_model(tmp_path / "domain.txt", BUNDLED / "ja-hmnet", "inn", 0.5, words, tmp_path, 1)
+    recognizer = hmnet.load("inn", models=tmp_path)
+    assert plain(recognizer.recognize(say("山梨旅館に泊まります"), sample_rate=RATE).text) == "月見里旅館に泊まります"
+    model = recognizer.model
+    unused = model.decoding_networks["words"].lexicon.lookup("一尺八寸山", model.card.phones)
+    assert {entry.term.reading for entry in unused} == {"ミオウヤマ"}
