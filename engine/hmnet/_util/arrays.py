@@ -22,7 +22,10 @@ def offsets_of(lengths: Any) -> Ints:
 
 
 def squared_distances(points: Floats, others: Floats) -> Floats:
-    return np.asarray((points**2).sum(axis=1)[:, None] - 2 * points @ others.T + (others**2).sum(axis=1))
+    """Return the squared Euclidean distances, shaped (points, others)."""
+    point_squares = (points**2).sum(axis=1, keepdims=True)
+    other_squares = (others**2).sum(axis=1)
+    return np.asarray(point_squares - 2 * points @ others.T + other_squares)
 
 
 def within(values: NDArray[Any], low: int, high: int) -> bool:

@@ -11,7 +11,9 @@ class _OneThread:
     """The thread count is global, so the first to enter lowers it and the last to leave restores it."""
 
     def __init__(self) -> None:
-        self._lock, self._users, self._counts = threading.Lock(), 0, list[int]()
+        self._lock = threading.Lock()
+        self._users = 0
+        self._counts: list[int] = []  # each library's threads, before they were lowered
 
     @cached_property
     def _libraries(self) -> list[Any]:

@@ -12,9 +12,11 @@ NO_SCORES: Floats = np.empty((0, 0), np.float32)
 
 
 class ScoreStream(Protocol):
+    """The scoring of one run of audio, block after block."""
+
     @property
     def provisional_scores(self) -> Floats:
-        """Provisional scores of the frames that have been heard, but that `score` has not yet returned."""
+        """Provisional scores of the frames that have been received, but that `score` has not yet returned."""
 
     def score(self, features: Floats, voices: Sequence[int], *, last: bool) -> Floats:
         """Return log-likelihoods, shaped (frames, voice sets * states). Sets outside `voices` may be UNSCORED.
@@ -24,6 +26,8 @@ class ScoreStream(Protocol):
 
 
 class Scorer(Protocol):
+    """An acoustic model. It holds no state, so streams can share it."""
+
     @property
     def block(self) -> int:
         """Feature frames per call. It is fixed so that rounding does not depend on how the audio arrives."""

@@ -7,8 +7,9 @@ import numpy as np
 
 from hmnet._util.arrays import Arrays, Flags, Floats, Ints, within
 
-MAX_PATH = 4
-STAY, STEP, SKIP = range(3)
+MAX_PATH = 4  # states of one phone
+STAY, STEP, SKIP = range(3)  # transitions, numbered by how far along a path they go
+_SEEN_TRIPHONES_KEY = "heard"  # in saved files
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,9 @@ class HMnet:
     @classmethod
     def without_context(cls, paths: Ints, transitions: Floats) -> Self:
         """Make an HMnet in which phone p always takes path p."""
-        phones = len(paths)
-        return cls(
-            np.broadcast_to(np.arange(phones, dtype=np.int32)[:, None], (phones,) * 3).copy(), paths, transitions
-        )
+        phone_count = len(paths)
+        centres = np.arange(phone_count, dtype=np.int32)[None, :, None]
+        return cls(np.broadcast_to(centres, (phone_count,) * 3).copy(), paths, transitions)
 
     @property
     def state_count(self) -> int:
@@ -51,19 +51,36 @@ class HMnet:
         return bool((self.triphones != self.triphones[:, :, :1]).any())
 
     def to_arrays(self) -> Arrays:
-        return {name: array for name, array in vars(self).items() if array is not None}
+        arrays: Arrays = {"triphones": self.triphones, "paths": self.paths, "transitions": self.transitions}
+        if self.durations is not None:
+            arrays["durations"] = self.durations
+        if self.heard is not None:
+            arrays[_SEEN_TRIPHONES_KEY] = self.heard
+        return arrays
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, phone_count: int) -> Self:
         triphones = arrays["triphones"].astype(np.int32).reshape(phone_count, phone_count, phone_count)
         paths = arrays["paths"].astype(np.int32).reshape(-1, MAX_PATH)
         transitions = arrays["transitions"].astype(np.float32).reshape(-1, 3)
-        padded_at_end = (paths[:, 0] >= 0).all() and not ((paths[:, :-1] < 0) & (paths[:, 1:] >= 0)).any()
-        in_range = within(triphones, 0, len(paths)) and within(paths, -1, len(transitions))
-        if not (in_range and padded_at_end and (transitions <= 0).all() and np.isfinite(transitions[:, STEP]).all()):
-            raise ValueError("the HMnet's arrays disagree")
-        durations = arrays["durations"].astype(np.float32).reshape(phone_count, 2) if "durations" in arrays else None
-        if durations is not None and not (np.isfinite(durations).all() and (durations[:, 1] > 0).all()):
-            raise ValueError("the phones' durations are not valid")
-        heard = arrays["heard"].astype(bool).reshape(triphones.shape) if "heard" in arrays else None
-        return cls(triphones, paths, transitions, durations, heard)
+        _check_network(triphones, paths, transitions)
+
+        durations = None
+        if "durations" in arrays:
+            durations = arrays["durations"].astype(np.float32).reshape(phone_count, 2)
+            if not (np.isfinite(durations).all() and (durations[:, 1] > 0).all()):
+                raise ValueError("the phones' durations are not valid")
+        seen = None
+        if _SEEN_TRIPHONES_KEY in arrays:
+            seen = arrays[_SEEN_TRIPHONES_KEY].astype(bool).reshape(triphones.shape)
+        return cls(triphones, paths, transitions, durations, seen)
+
+
+def _check_network(triphones: Ints, paths: Ints, transitions: Floats) -> None:
+    is_padding = paths < 0
+    state_after_padding = is_padding[:, :-1] & ~is_padding[:, 1:]
+    padded_at_end = not is_padding[:, 0].any() and not state_after_padding.any()
+    in_range = within(triphones, 0, len(paths)) and within(paths, -1, len(transitions))
+    passable = (transitions <= 0).all() and np.isfinite(transitions[:, STEP]).all()
+    if not (in_range and padded_at_end and passable):
+        raise ValueError("the HMnet's arrays disagree")

@@ -10,7 +10,8 @@ from hmnet.acoustic.gmm.gaussian import Mixtures, expand
 from hmnet.acoustic.gmm.occupancy import add_rows, occupancy
 from hmnet.acoustic.topology import HMnet
 
-_PASSES, _SWEEPS = 2, 8
+_PASSES = 2  # of expectation and maximisation
+_SWEEPS = 8  # over all rows of the map, in each pass
 _PRIOR_FRAMES = 200  # of speech that already fits the model, which keeps the map near the identity
 _ROWS_AT_ONCE = 128  # keeps their products in the CPU's cache
 
@@ -22,21 +23,29 @@ def estimate_fmllr(features: Floats, labels: Records, hmnet: HMnet, mixtures: Mi
     prior_squares, prior_products = _expected_statistics(mixtures)
     rows = np.eye(size, size + 1)
     for _ in range(_PASSES):
-        shares = occupancy(expand((extended @ rows.T).astype(np.float32)), labels, hmnet, mixtures).shares
+        mapped = (extended @ rows.T).astype(np.float32)
+        shares = occupancy(expand(mapped), labels, hmnet, mixtures).shares
         terms = np.zeros((len(features), 2 * size + 1))  # each frame's expected [mean / variance, -0.5 / variance]
         add_rows(terms, shares["frame"], mixtures.terms, shares["gaussian"], shares["weight"])
-        squares = _weighted_squares(extended, -2 * terms[:, size:-1].astype(np.float32)) + _PRIOR_FRAMES * prior_squares
+        precisions = -2 * terms[:, size:-1].astype(np.float32)
+
+        # Gales's statistics G(i), k(i) and beta.
+        squares = _weighted_squares(extended, precisions) + _PRIOR_FRAMES * prior_squares
         products = terms[:, :size].T @ extended + _PRIOR_FRAMES * prior_products
-        inverse, inverse_squares = (np.asarray(np.linalg.inv(own), np.float64) for own in (rows[:, :-1], squares))
+        frames = float(shares["weight"].sum()) + _PRIOR_FRAMES
+
+        inverse = np.asarray(np.linalg.inv(rows[:, :-1]), np.float64)
+        inverse_squares = np.asarray(np.linalg.inv(squares), np.float64)
         targets = np.einsum("rij,rj->ri", inverse_squares, products)  # the best rows, were it not for the determinant
-        _maximize(rows, inverse, inverse_squares, targets, float(shares["weight"].sum()) + _PRIOR_FRAMES)
+        _maximize(rows, inverse, inverse_squares, targets, frames)
     return rows.T.astype(np.float32)
 
 
 def _weighted_squares(vectors: Floats, weights: Floats) -> Doubles:
     """Return the sum of the vectors' outer products under each column of weights. Half of each is enough."""
     size = vectors.shape[1]
-    upper, squares = np.triu_indices(size), np.zeros((weights.shape[1], size, size))
+    upper = np.triu_indices(size)
+    squares = np.zeros((weights.shape[1], size, size))
     halves = np.zeros((len(upper[0]), weights.shape[1]))
     for start in range(0, len(vectors), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
@@ -47,8 +56,10 @@ def _weighted_squares(vectors: Floats, weights: Floats) -> Doubles:
 
 @vector_kernel
 def _upper_products(columns: Floats) -> Floats:
+    """Return the upper triangle of each column's outer product with itself, as a column."""
     size, count = columns.shape
-    products, row = np.empty((size * (size + 1) // 2, count), np.float32), 0
+    products = np.empty((size * (size + 1) // 2, count), np.float32)
+    row = 0
     for i in range(size):
         for j in range(i, size):
             for n in range(count):
@@ -61,32 +72,46 @@ def _expected_statistics(mixtures: Mixtures) -> tuple[Doubles, Doubles]:
     """Return the statistics of one frame drawn from the model itself."""
     means = np.hstack([mixtures.means, np.ones((len(mixtures.means), 1), np.float32)])
     precisions = (mixtures.weights / mixtures.weights.sum())[:, None] / mixtures.variances
-    size, squares = len(precisions.T), _weighted_squares(means, precisions)
+    size = precisions.shape[1]
+    squares = _weighted_squares(means, precisions)
     squares[:, range(size), range(size)] += precisions.T @ mixtures.variances
     return squares, np.asarray((precisions * mixtures.means).T @ means, np.float64)
 
 
 @vector_kernel
-def _maximize(rows: Doubles, inverse: Doubles, inverse_squares: Doubles, targets: Doubles, frames: float) -> None:
-    """Solve for one row after another. `inverse`, of the map's square part, follows by Sherman and Morrison's rule."""
+def _maximize(
+    rows: Doubles,  # (size, size + 1), the map
+    inverse: Doubles,  # (size, size), of the map's square part
+    inverse_squares: Doubles,  # (size, size + 1, size + 1)
+    targets: Doubles,  # (size, size + 1)
+    frames: float,
+) -> None:
+    """Solve for one row after another. `inverse` follows by Sherman and Morrison's rule."""
     size = len(rows)
-    direction, change = np.empty(size + 1), np.empty(size)
+    direction = np.empty(size + 1)
+    change = np.empty(size)
     for turn in range(_SWEEPS * size):
         row = turn % size
-        cofactors, a, b = inverse[:, row].copy(), 0.0, 0.0
+        cofactors = inverse[:, row].copy()
         direction[:] = 0
         for i in range(size):
             for j in range(size + 1):
                 direction[j] += cofactors[i] * inverse_squares[row, i, j]
+
+        # How far to go that way: the likelier root of a * length**2 + b * length = frames.
+        a = b = 0.0
         for i in range(size):
-            a, b = a + cofactors[i] * direction[i], b + cofactors[i] * targets[row, i]
-        length = (math.copysign(math.sqrt(b * b + 4 * a * frames), b) - b) / (2 * a)  # the likelier of two roots
+            a += cofactors[i] * direction[i]
+            b += cofactors[i] * targets[row, i]
+        length = (math.copysign(math.sqrt(b * b + 4 * a * frames), b) - b) / (2 * a)
+
         change[:] = 0
         for i in range(size + 1):
             step = length * direction[i] + targets[row, i] - rows[row, i]
             rows[row, i] += step
-            for j in range(size if i < size else 0):
-                change[j] += step * inverse[i, j]
+            if i < size:  # the last column is the bias
+                for j in range(size):
+                    change[j] += step * inverse[i, j]
         for i in range(size):
             share = cofactors[i] / (1 + change[row])
             for j in range(size):

@@ -15,9 +15,13 @@ from hmnet.model.card import Card, Strict
 from hmnet.options import Method
 
 MAX_FRAMES = 30_000
+_PAUSE = 0  # its number in every phone set
+_LARGEST_FEATURE = 1000
 
 
 class Header(Strict):
+    """What a profile was made for."""
+
     format_version: Literal[1] = 1
     model: str
     analysis: FeatureConfig
@@ -27,38 +31,54 @@ class Header(Strict):
 
 @dataclass(frozen=True)
 class Profile:
+    """A speaker's features, aligned to phones."""
+
     header: Header
-    statics: Floats  # mean-normalised, of all the recordings end to end
+    statics: Floats  # (frames, coefficients), mean-normalised, of all the recordings end to end
     phones: Ints  # of the alignment, into the header's phones
     lengths: Ints  # in frames
     mean: Floats | None = None  # the speaker's own, if the statics were made with `FrontEnd.for_speaker`
 
     def to_bytes(self) -> bytes:
-        header = np.frombuffer(self.header.model_dump_json().encode(), np.uint8)
-        alignment: Arrays = {"phones": self.phones.astype(np.uint8), "lengths": self.lengths.astype(np.int16)}
-        arrays: Arrays = {"header": header, "statics": self.statics.astype(np.float16), **alignment}
-        return safetensors.numpy.save(arrays if self.mean is None else arrays | {"mean": self.mean})
+        arrays: Arrays = {
+            "header": np.frombuffer(self.header.model_dump_json().encode(), np.uint8),
+            "statics": self.statics.astype(np.float16),
+            "phones": self.phones.astype(np.uint8),
+            "lengths": self.lengths.astype(np.int16),
+        }
+        if self.mean is not None:
+            arrays["mean"] = self.mean
+        return safetensors.numpy.save(arrays)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         try:
             arrays = safetensors.numpy.load(data)
             header = Header.model_validate_json(arrays["header"].tobytes())
-            statics = arrays["statics"].astype(np.float32).reshape(-1, header.analysis.size)
-            phones, lengths = arrays["phones"].astype(np.int32).ravel(), arrays["lengths"].astype(np.int32).ravel()
-            mean = arrays["mean"].astype(np.float32).reshape(header.analysis.size) if "mean" in arrays else None
-            if not (
-                0 < len(statics) == lengths.sum() <= MAX_FRAMES
-                and len(phones) == len(lengths)
-                and within(lengths, 1, MAX_FRAMES + 1)
-                and within(phones, 0, len(header.phones))
-                and within(statics, -1000, 1000)
-                and (mean is None or within(mean, -1000, 1000))
-            ):
-                raise ValueError("its arrays disagree")
+            size = header.analysis.size
+            profile = cls(
+                header,
+                statics=arrays["statics"].astype(np.float32).reshape(-1, size),
+                phones=arrays["phones"].astype(np.int32).ravel(),
+                lengths=arrays["lengths"].astype(np.int32).ravel(),
+                mean=arrays["mean"].astype(np.float32).reshape(size) if "mean" in arrays else None,
+            )
+            profile._check()
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
             raise InputError(f"the profile is damaged, or was not made by `hmnet adapt`: {explain(error)}") from None
-        return cls(header, statics, phones, lengths, mean)
+        return profile
+
+    def _check(self) -> None:
+        consistent = (
+            0 < len(self.statics) == self.lengths.sum() <= MAX_FRAMES
+            and len(self.phones) == len(self.lengths)
+            and within(self.lengths, 1, MAX_FRAMES + 1)
+            and within(self.phones, 0, len(self.header.phones))
+            and within(self.statics, -_LARGEST_FEATURE, _LARGEST_FEATURE)
+            and (self.mean is None or within(self.mean, -_LARGEST_FEATURE, _LARGEST_FEATURE))
+        )
+        if not consistent:
+            raise ValueError("its arrays disagree")
 
     def labels(self, card: Card) -> Records:
         """Return the alignment in a model's phones, or refuse a model that the profile was not made for."""
@@ -70,8 +90,13 @@ class Profile:
                 f"{card.name} has another front-end or phone set than when the profile was made; adapt again"
             )
         numbers = [card.phones.index(phone if phone in card.phones else plain(phone)) for phone in header.phones]
-        phones, offsets = np.array(numbers)[self.phones], offsets_of(self.lengths)
+        phones = np.array(numbers)[self.phones]
+        offsets = offsets_of(self.lengths)
         labels = np.zeros(len(phones), LABEL)
-        labels["start"], labels["stop"], labels["weight"] = offsets[:-1], offsets[1:], phones != 0
-        labels["left"][1:], labels["centre"], labels["right"][:-1] = phones[:-1], phones, phones[1:]
-        return labels.compress(phones != 0)
+        labels["start"] = offsets[:-1]
+        labels["stop"] = offsets[1:]
+        labels["weight"] = 1
+        labels["left"][1:] = phones[:-1]
+        labels["centre"] = phones
+        labels["right"][:-1] = phones[1:]
+        return labels.compress(phones != _PAUSE)

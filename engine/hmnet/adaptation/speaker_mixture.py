@@ -20,17 +20,24 @@ def mix_voice_sets(expanded: Floats, labels: Records, hmnet: HMnet, voice_sets: 
         shares = occupancy(expanded, labels, hmnet, mixtures).shares
         weights = np.bincount(owners[shares["gaussian"]], shares["weight"], len(voice_sets)) + 1e-3
         weights /= weights.sum()
-    return _join(voice_sets, np.where(weights >= _LEAST_WEIGHT, weights, 0))[0]
+    mixtures, _ = _join(voice_sets, np.where(weights >= _LEAST_WEIGHT, weights, 0))
+    return mixtures
 
 
 def _join(voice_sets: Sequence[Mixtures], weights: Doubles) -> tuple[Mixtures, Ints]:
     """Return one model whose states hold the Gaussians of every set with any weight, and the set of each Gaussian."""
-    used, states = np.flatnonzero(weights).tolist(), voice_sets[0].states
-    order = np.argsort(np.tile(states, len(used)), kind="stable")
-    parts = [
-        (voice_sets[n].weights * weights[n] / weights.sum(), voice_sets[n].means, voice_sets[n].variances) for n in used
-    ]
-    arrays = (np.concatenate(column)[order].astype(np.float32) for column in zip(*parts, strict=True))
-    return Mixtures(offsets_of(len(used) * np.diff(voice_sets[0].offsets)), *arrays), np.repeat(
-        np.array(used, np.int32), len(states)
-    )[order]
+    used = np.flatnonzero(weights).tolist()
+    states = voice_sets[0].states
+    by_state = np.argsort(np.tile(states, len(used)), kind="stable")
+
+    def joined(arrays: Sequence[Floats]) -> Floats:
+        return np.concatenate(arrays)[by_state].astype(np.float32)
+
+    mixtures = Mixtures(
+        offsets=offsets_of(len(used) * np.diff(voice_sets[0].offsets)),
+        weights=joined([voice_sets[n].weights * weights[n] / weights.sum() for n in used]),
+        means=joined([voice_sets[n].means for n in used]),
+        variances=joined([voice_sets[n].variances for n in used]),
+    )
+    owners = np.repeat(np.array(used, np.int32), len(states))
+    return mixtures, owners[by_state]

@@ -13,10 +13,13 @@ from hmnet.acoustic.scorer import NO_SCORES
 from hmnet.model.card import RegisteredScorer
 
 LEAST_PROBABILITY = 1e-5
-_NEAREST, _FUZZINESS = 6, 1.6
+_NEAREST = 6  # codes that share a frame
+_FUZZINESS = 1.6
 
 
 class Codebook(NamedTuple):
+    """The codes for some of the features, and each state's distribution over them."""
+
     columns: Ints  # of the features
     codes: Floats  # (codes, columns)
     tables: Floats  # (states, codes) probabilities
@@ -28,30 +31,43 @@ class Codebook(NamedTuple):
 
 @kernel
 def _share(distances: Floats) -> Floats:
-    memberships, count = np.zeros_like(distances), min(_NEAREST, distances.shape[1])
-    codes, nearest = np.zeros(count, np.int32), np.empty(count)
+    """Take squared distances, shaped (frames, codes), to memberships."""
+    memberships = np.zeros_like(distances)
+    count = min(_NEAREST, distances.shape[1])
+    codes = np.zeros(count, np.int32)
+    nearest = np.empty(count)  # their distances, kept in order by insertion
     for frame in range(len(distances)):
         nearest[:] = np.inf
         for code in range(distances.shape[1]):
             if distances[frame, code] < nearest[-1]:
                 place = count - 1
                 while place and distances[frame, code] < nearest[place - 1]:
-                    codes[place], nearest[place], place = codes[place - 1], nearest[place - 1], place - 1
-                codes[place], nearest[place] = code, distances[frame, code]
+                    codes[place] = codes[place - 1]
+                    nearest[place] = nearest[place - 1]
+                    place -= 1
+                codes[place] = code
+                nearest[place] = distances[frame, code]
         shares = np.maximum(nearest, 1e-9) ** (1 / (1 - _FUZZINESS))
         memberships[frame][codes] = shares / shares.sum()
     return memberships
 
 
 def as_probabilities(counts: Floats) -> Floats:
-    floored = np.maximum(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9), LEAST_PROBABILITY)
+    totals = np.maximum(counts.sum(axis=1, keepdims=True), 1e-9)
+    floored = np.maximum(counts / totals, LEAST_PROBABILITY)
     return np.asarray(floored / floored.sum(axis=1, keepdims=True), np.float32)
 
 
 @dataclass(frozen=True)
 class FuzzyVqScorer:
+    """Multiplies the likelihoods that its codebooks give."""
+
     codebooks: tuple[Codebook, ...]
-    block, stride, memory, provisional_scores = 24, 1, 0, NO_SCORES
+
+    block = 24
+    stride = 1
+    memory = 0
+    provisional_scores = NO_SCORES
 
     def start(self, frame: int = 0) -> Self:
         return self
@@ -60,8 +76,10 @@ class FuzzyVqScorer:
         return np.asarray(sum(np.log(book.memberships(features) @ book.tables.T) for book in self.codebooks))
 
     def to_arrays(self) -> Arrays:
-        books = enumerate(self.codebooks)
-        return {f"{number}.{name}": array for number, book in books for name, array in book._asdict().items()}
+        arrays: Arrays = {}
+        for number, book in enumerate(self.codebooks):
+            arrays |= {f"{number}.{name}": array for name, array in book._asdict().items()}
+        return arrays
 
 
 class FuzzyVq(RegisteredScorer):

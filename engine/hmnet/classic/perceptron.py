@@ -19,22 +19,24 @@ def logits(net: Net, weights: Mapping[str, Any], frames: Any, memory: dict[int, 
         if layer.units == "sigmoid":
             x = xp.tanh(x)  # the sigmoid, centred, which trains much faster
         elif layer.units == "partition":
-            x = softmax(x.reshape(*x.shape[:-1], layer.partition, -1), -2, xp).reshape(x.shape)
+            by_unit = x.reshape(*x.shape[:-1], layer.partition, -1)
+            x = softmax(by_unit, -2, xp).reshape(x.shape)
         else:
             states = []
             for drive in xp.swapaxes(x, 0, -2):
                 memory[number] = xp.tanh(drive + memory.get(number, 0 * drive) @ weights[f"loop{number}"])
                 states.append(memory[number])
             x = xp.stack(states, -2)
-    return sum(_shifts(time_delay(x, weights["output"], net.output_span, xp), net.integration)) / net.integration
+    outputs = time_delay(x, weights["output"], net.output_span, xp)
+    return _moving_average(outputs, net.integration)
 
 
 def posteriors(net: Net, outputs: Floats, phones: int) -> Floats:
     """Take logits to each phone's probability, and average them over neighbouring frames."""
-    odds = softmax(outputs, -1) if net.output == "softmax" else sigmoid(outputs)
+    shares = softmax(outputs, -1) if net.output == "softmax" else sigmoid(outputs)
     if net.output == "pairs":  # a phone wins all its own pairs, loses one to each rival, and draws the rest
-        odds = (2 * odds - 1) @ pair_signs(phones).T / phones + 1 / phones
-    return np.asarray(sum(_shifts(odds, 2 * net.neighbours + 1)) / (2 * net.neighbours + 1))
+        shares = (2 * shares - 1) @ pair_signs(phones).T / phones + 1 / phones
+    return np.asarray(_moving_average(shares, 2 * net.neighbours + 1))
 
 
 @cache
@@ -45,6 +47,7 @@ def pair_signs(phones: int) -> Floats:
 
 
 def time_delay(x: Any, weights: Any, span: int, xp: ModuleType = np) -> Any:
+    """Apply one affine layer to every run of `span` frames. The last row of `weights` is the bias."""
     return xp.concatenate(_shifts(x, span), -1) @ weights[:-1] + weights[-1]
 
 
@@ -53,8 +56,12 @@ def sigmoid(x: Floats) -> Floats:
 
 
 def softmax(x: Any, axis: int, xp: ModuleType = np) -> Any:
-    odds = xp.exp(x - xp.amax(x, axis=axis, keepdims=True))
-    return odds / odds.sum(axis=axis, keepdims=True)
+    shares = xp.exp(x - xp.amax(x, axis=axis, keepdims=True))
+    return shares / shares.sum(axis=axis, keepdims=True)
+
+
+def _moving_average(x: Any, span: int) -> Any:
+    return sum(_shifts(x, span)) / span
 
 
 def _shifts(x: Any, span: int) -> list[Any]:

@@ -6,6 +6,8 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 
 class Layer(BaseModel):
+    """One hidden layer."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     size: int = Field(ge=1, le=16_384)
@@ -16,6 +18,8 @@ class Layer(BaseModel):
 
 
 class Net(BaseModel):
+    """A perceptron, time-delay network or recurrent network."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     columns: tuple[int, int] = (0, 10_000)  # the range of features that it reads
@@ -25,7 +29,7 @@ class Net(BaseModel):
     output_span: int = Field(1, ge=1, le=31)
     integration: int = Field(1, ge=1, le=31)  # frames over which evidence is averaged, before the output units
     neighbours: int = Field(0, ge=0, le=15)  # in recognition, outputs are averaged with this many on each side
-    delay: int = Field(0, ge=0, le=15)  # frames that a recurrent net may hear before it answers
+    delay: int = Field(0, ge=0, le=15)  # frames that a recurrent net may see before it answers
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
@@ -46,9 +50,11 @@ class Net(BaseModel):
 
     def weight_shapes(self, features: int, phones: int) -> dict[str, tuple[int, int]]:
         """Each matrix has its biases as a last row."""
-        shapes, width = {}, len(range(features)[slice(*self.columns)])
+        shapes = {}
+        width = len(range(features)[slice(*self.columns)])
         for number, layer in enumerate(self.layers):
-            shapes[f"layer{number}"], width = (layer.span * width + 1, layer.size), layer.size
+            shapes[f"layer{number}"] = (layer.span * width + 1, layer.size)
+            width = layer.size
             if layer.units == "recurrent":
                 shapes[f"loop{number}"] = (width, width)
         outputs = phones * (phones - 1) // 2 if self.output == "pairs" else phones

@@ -16,6 +16,8 @@ _SPEAKER_FRAMES = 200  # what a speaker's own mean weighs: enough to hold throug
 
 @dataclass(frozen=True)
 class FrontEnd:
+    """A model's settings and arrays for making features. `FeatureStream` holds the state."""
+
     analysis: FeatureConfig
     mean: MeanSettings | None = None
     prior_mean: Floats | None = None
@@ -61,40 +63,42 @@ class FeatureStream:
 
     def __init__(self, front_end: FrontEnd) -> None:
         self._front_end = front_end
-        mean, prior = front_end.mean, front_end.prior_mean
-        self._mean = RunningMean(mean, prior, front_end.spectrum_frames) if mean and prior is not None else None
+        self._mean = None
+        if front_end.mean and front_end.prior_mean is not None:
+            self._mean = RunningMean(front_end.mean, front_end.prior_mean, front_end.spectrum_frames)
         config = front_end.analysis
         self._band_processor = BAND_PROCESSORS[config.kind](config) if config.has_band_processor else None
-        self._samples: Floats | None = None
+        self._samples: Floats | None = None  # those that the next frame starts with; None before a run
         self._window = Window(front_end.span // 2, front_end.span // 2)
 
     def push(self, samples: Floats, *, last: bool = False) -> Floats:
-        return self.transform(self.centre(self._measure(samples, last), last=last), last=last)
+        statics = self._measure(samples, last)
+        return self.transform(self.centre(statics, last=last), last=last)
 
     def centre(self, statics: Floats, *, last: bool) -> Floats:
         return self._mean.push(statics, last=last) if self._mean else statics
 
     def _measure(self, samples: Floats, last: bool) -> Floats:
-        analysis = self._front_end.analysis
-        overhang = analysis.window - analysis.shift
+        config = self._front_end.analysis
+        parts = [np.empty((0, config.size), np.float32)]
+        overhang = config.window - config.shift
         if self._samples is None:
-            self._samples = np.repeat(samples[:1], overhang // 2) if len(samples) else None
-        if self._samples is None:
-            return np.empty((0, analysis.size), np.float32)
+            if not len(samples):
+                return parts[0]
+            self._samples = np.repeat(samples[:1], overhang // 2)
         samples = np.concatenate([self._samples, samples])
         if last:
             samples = np.concatenate([samples, np.repeat(samples[-1:], overhang - overhang // 2)])
-        count = max((len(samples) - overhang) // analysis.shift, 0)
-        self._samples = None if last else samples[count * analysis.shift :].copy()
-        parts = [
-            analysis.measure(samples[start * analysis.shift :], min(_FRAMES_AT_ONCE, count - start))
-            for start in range(0, count, _FRAMES_AT_ONCE)
-        ]
-        parts = list(map(self._band_processor.push, parts)) if self._band_processor else parts
-        return np.concatenate([np.empty((0, analysis.size), np.float32), *parts])
+        count = max((len(samples) - overhang) // config.shift, 0)
+        self._samples = None if last else samples[count * config.shift :].copy()
+        for start in range(0, count, _FRAMES_AT_ONCE):
+            part = config.measure(samples[start * config.shift :], min(_FRAMES_AT_ONCE, count - start))
+            parts.append(self._band_processor.push(part) if self._band_processor else part)
+        return np.concatenate(parts)
 
     def transform(self, statics: Floats, *, last: bool) -> Floats:
-        transform, span = self._front_end.transform, self._front_end.span
+        transform = self._front_end.transform
+        span = self._front_end.span
         if transform is None:
             return statics
         frames = self._window.push(statics, last)

@@ -1,6 +1,7 @@
 """Subtracting a running mean, which removes the microphone and the level without waiting for the end."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -27,48 +28,67 @@ def speech_mean(statics: Floats, emphasis: float) -> Floats:
     return np.asarray(np.average(statics, 0, np.exp(emphasis * statics[:, 0])), np.float32)
 
 
+class _Weighting(NamedTuple):
+    """`MeanSettings`, as the kernel takes them."""
+
+    emphasis: float
+    decay: float  # per frame
+    prior_frames: Doubles  # (coefficients,)
+    least_peak: float  # the weight that the loudest frame is at least assumed to have
+
+
 class RunningMean:
+    """Subtracts from each frame the weighted mean of those up to `look_ahead` frames after it."""
+
     def __init__(self, settings: MeanSettings, prior: Floats, spectrum_frames: float | None = None) -> None:
         """`spectrum_frames` takes the place of the settings' `prior_frames` for all but the log power."""
-        self._settings, self._prior = settings, prior
-        self._prior_frames = np.full(len(prior), spectrum_frames or settings.prior_frames, np.float64)
-        self._prior_frames[0] = settings.prior_frames
-        self._sums = np.zeros(len(prior) + 2)  # weighted features, then the total weight and the greatest weight
+        prior_frames = np.full(len(prior), spectrum_frames or settings.prior_frames, np.float64)
+        prior_frames[0] = settings.prior_frames
+        self._weighting = _Weighting(
+            emphasis=settings.emphasis,
+            decay=1 - 1 / settings.memory,
+            prior_frames=prior_frames,
+            least_peak=math.exp(-settings.emphasis * settings.quiet_speech),
+        )
+        self._look_ahead = settings.look_ahead
+        self._prior = prior
+        self._sums = np.zeros(len(prior) + 2)
         self._waiting = np.empty((0, len(prior)), np.float32)
 
     def push(self, statics: Floats, *, last: bool) -> Floats:
-        settings, frames = self._settings, np.concatenate([self._waiting, statics])
-        ready = len(frames) if last else max(len(frames) - settings.look_ahead, 0)
+        frames = np.concatenate([self._waiting, statics])
+        ready = len(frames) if last else max(len(frames) - self._look_ahead, 0)
         out = np.empty((ready, frames.shape[1]), np.float32)
-        decay, least = 1 - 1 / settings.memory, math.exp(-settings.emphasis * settings.quiet_speech)
-        weighting = (settings.emphasis, decay, self._prior_frames, least)
-        _subtract(frames, len(self._waiting), settings.look_ahead, weighting, self._prior, self._sums, out)
+        _subtract(frames, len(self._waiting), self._look_ahead, self._weighting, self._prior, self._sums, out)
         self._waiting = frames[ready:]
         return out
 
 
 @kernel
 def _subtract(
-    frames: Floats,
-    counted: int,
+    frames: Floats,  # (frames, coefficients)
+    counted: int,  # how many of them are in the sums already
     look_ahead: int,
-    weighting: tuple[float, float, Doubles, float],
-    prior: Floats,
-    sums: Doubles,
-    out: Floats,
+    weighting: _Weighting,
+    prior: Floats,  # (coefficients,)
+    sums: Doubles,  # (coefficients + 2,) weighted features, then the total weight and the greatest weight
+    out: Floats,  # (frames that are ready, coefficients)
 ) -> None:
     emphasis, decay, prior_frames, least_peak = weighting
     size = len(prior)
+    total = size
+    greatest = size + 1
     for newest in range(counted, max(len(frames), len(out) + look_ahead)):
         if newest < len(frames):
             weight = math.exp(emphasis * (frames[newest, 0] - prior[0]))
             for n in range(size):
                 sums[n] = sums[n] * decay + weight * frames[newest, n]
-            sums[size] = sums[size] * decay + weight
-            sums[size + 1] = max(sums[size + 1] * decay, weight)
+            sums[total] = sums[total] * decay + weight
+            sums[greatest] = max(sums[greatest] * decay, weight)
         frame = newest - look_ahead
         if 0 <= frame < len(out):
-            peak = max(sums[size + 1], least_peak)
+            peak = max(sums[greatest], least_peak)
             for n in range(size):
                 prior_weight = prior_frames[n] * peak
-                out[frame, n] = frames[frame, n] - (sums[n] + prior_weight * prior[n]) / (sums[size] + prior_weight)
+                mean = (sums[n] + prior_weight * prior[n]) / (sums[total] + prior_weight)
+                out[frame, n] = frames[frame, n] - mean

@@ -12,6 +12,7 @@ from hmnet._util.jit import kernel, vector_kernel
 from hmnet._util.registry import Registry
 
 _BUILT_IN_KINDS = ("mfcc", "lpc", "log-mel")
+_SCALE_POINTS = 4001  # between which a frequency scale is inverted by interpolation
 
 
 class BandProcessor(Protocol):
@@ -40,7 +41,7 @@ class FeatureConfig(BaseModel):
     shift: int = Field(160, ge=16, le=1024)  # samples
     window: int = Field(400, ge=64, le=2048)  # samples
     size: int = Field(13, ge=2, le=128)  # coefficients
-    bands: int = Field(24, ge=2, le=128)  # of the mel scale, or of the Bark scale for the auditory kinds
+    bands: int = Field(24, ge=2, le=128)  # of the mel scale, or of the Bark scale for a band processor
     preemphasis: float = Field(0.97, ge=0, le=1)
     floor: float = Field(1e-7, gt=0)  # added to power, so that digital silence has a logarithm
 
@@ -64,7 +65,7 @@ class FeatureConfig(BaseModel):
         return self.kind not in _BUILT_IN_KINDS
 
     def measure(self, samples: Floats, count: int) -> Floats:
-        """Return the features of `count` frames, the first starting at sample 0. Auditory kinds stop at the bands."""
+        """Return the features of `count` frames from sample 0 on; for a band processor, the log bands."""
         frames = np.zeros((count, self.transform_size), np.float32)
         _cut(samples, self.shift, self.taper, np.float32(self.preemphasis), frames)
         features = np.empty((count, self.size), np.float32)
@@ -89,7 +90,8 @@ class FeatureConfig(BaseModel):
 
     def mel_bands(self, warp: float = 1.0) -> Floats:
         """Return triangles of equal area, shaped (bands, bins). A `warp` above 1 shortens the vocal tract."""
-        nyquist, knee = self.sample_rate / 2, 0.4 * self.sample_rate * min(1, warp)
+        nyquist = self.sample_rate / 2
+        knee = 0.4 * self.sample_rate * min(1, warp)
         hertz = np.linspace(0, nyquist, self.transform_size // 2 + 1)
         edges = np.interp(self.band_edges(), [0, knee, nyquist], [0, knee / warp, nyquist])
         corners = np.lib.stride_tricks.sliding_window_view(edges, 3)
@@ -98,13 +100,22 @@ class FeatureConfig(BaseModel):
 
     def band_edges(self) -> Doubles:
         """In hertz. Log-mel features use Whisper's scale and range."""
-        nyquist, slaney = self.sample_rate / 2, self.kind == "log-mel"
-        grid = np.linspace(0, nyquist, 4001) if slaney else np.linspace(60, 0.95 * nyquist, 4001)
-        if slaney:
-            mels = np.where(grid < 1000, grid * 0.015, 15 + 27 * np.log(np.maximum(grid, 1) / 1000) / math.log(6.4))
+        nyquist = self.sample_rate / 2
+        if self.kind == "log-mel":
+            band_count = self.size
+            hertz = np.linspace(0, nyquist, _SCALE_POINTS)
+            scale = _slaney_mels(hertz)
         else:
-            mels = np.arcsinh(grid / 600) if self.has_band_processor else np.log1p(grid / 700)
-        return np.interp(np.linspace(mels[0], mels[-1], (self.size if slaney else self.bands) + 2), mels, grid)
+            band_count = self.bands
+            hertz = np.linspace(60, 0.95 * nyquist, _SCALE_POINTS)
+            scale = np.arcsinh(hertz / 600) if self.has_band_processor else np.log1p(hertz / 700)  # Bark, or mel
+        return np.interp(np.linspace(scale[0], scale[-1], band_count + 2), scale, hertz)
+
+
+def _slaney_mels(hertz: Doubles) -> Doubles:
+    """Linear up to 1 kHz, and logarithmic above."""
+    above = 15 + 27 * np.log(np.maximum(hertz, 1) / 1000) / math.log(6.4)
+    return np.where(hertz < 1000, hertz * 0.015, above)
 
 
 @lru_cache
@@ -113,11 +124,13 @@ def _taper(kind: str, size: int) -> Floats:
 
 
 @lru_cache
-def _sparse_bands(analysis: FeatureConfig) -> tuple[Floats, Ints]:
+def _sparse_bands(config: FeatureConfig) -> tuple[Floats, Ints]:
     """Return weights for interleaved real and imaginary parts, and the range in which each band is not zero."""
-    weights = np.repeat(analysis.mel_bands(), 2, axis=1) * np.float32(analysis.transform_size**2)
+    weights = np.repeat(config.mel_bands(), 2, axis=1) * np.float32(config.transform_size**2)
     used = weights > 0
-    return weights, np.stack([used.argmax(1), used.shape[1] - used[:, ::-1].argmax(1)], 1).astype(np.int32)
+    starts = used.argmax(axis=1)
+    stops = used.shape[1] - used[:, ::-1].argmax(axis=1)
+    return weights, np.stack([starts, stops], axis=1).astype(np.int32)
 
 
 @lru_cache
@@ -140,9 +153,11 @@ def project(rows: Floats, matrix: Floats, span: int, out: Floats) -> None:
 
 @vector_kernel
 def _cut(samples: Floats, shift: int, taper: Floats, preemphasis: np.float32, frames: Floats) -> None:
+    """Fill each row of `frames` with a window of samples: without its mean, pre-emphasised and tapered."""
     size = len(taper)
     for frame in range(len(frames)):
-        raw, row = samples[frame * shift : frame * shift + size], frames[frame]
+        raw = samples[frame * shift : frame * shift + size]
+        row = frames[frame]
         mean = np.float32(0)
         for n in range(size):
             mean += raw[n]
@@ -154,10 +169,13 @@ def _cut(samples: Floats, shift: int, taper: Floats, preemphasis: np.float32, fr
 
 @vector_kernel
 def _band_energies(spectra: Floats, weights: Floats, ranges: Ints, floor: np.float32, out: Floats) -> None:
+    """Take spectra, shaped (frames, 2 * bins), to power, shaped (frames, bands)."""
     for frame in range(len(spectra)):
         for band in range(len(weights)):
             low, high = ranges[band]
-            parts, weight, total = spectra[frame, low:high], weights[band, low:high], floor
+            parts = spectra[frame, low:high]
+            weight = weights[band, low:high]
+            total = floor
             for n in range(len(parts)):
                 total += weight[n] * parts[n] * parts[n]
             out[frame, band] = total
@@ -165,10 +183,13 @@ def _band_energies(spectra: Floats, weights: Floats, ranges: Ints, floor: np.flo
 
 @vector_kernel
 def _lags(frames: Floats, count: int) -> Doubles:
+    """Return each frame's autocorrelation, shaped (frames, count)."""
     lags = np.empty((len(frames), count))
     for frame in range(len(frames)):
         for lag in range(count):
-            row, later, total = frames[frame], frames[frame, lag:], 0.0
+            row = frames[frame]
+            later = frames[frame, lag:]
+            total = 0.0
             for n in range(len(later)):
                 total += np.float64(row[n]) * later[n]
             lags[frame, lag] = total
@@ -177,6 +198,7 @@ def _lags(frames: Floats, count: int) -> Doubles:
 
 @kernel
 def cepstra_of_lags(autocorrelations: Doubles, floor: float, out: Floats) -> None:
+    """Fill in the log power and the LPC cepstrum. Both arrays are shaped (frames, order + 1)."""
     order = out.shape[1] - 1
     predictor, previous, cepstrum = np.zeros((3, order + 1))
     for frame in range(len(out)):
@@ -188,7 +210,8 @@ def cepstra_of_lags(autocorrelations: Doubles, floor: float, out: Floats) -> Non
             for k in range(1, n):
                 reflection -= predictor[k] * lags[n - k]
                 previous[k] = predictor[k]
-            predictor[n] = reflection = reflection / error
+            reflection /= error
+            predictor[n] = reflection
             for k in range(1, n):
                 predictor[k] -= reflection * previous[n - k]
             error *= 1 - reflection * reflection

@@ -14,18 +14,20 @@ from hmnet._util.jit import vector_kernel
 class Factored(NamedTuple):
     """By Woodbury's identity, a density is a narrower diagonal one, scaled, times exp(half its squared projections)."""
 
-    variances: Floats
-    scales: Floats
+    variances: Floats  # (Gaussians, dimension)
+    scales: Floats  # (Gaussians,)
     projections: Floats  # (Gaussians * factors, dimension + 1); they multiply [x, 1]
 
 
 def residuals(loadings: Floats) -> Floats:
+    """Return each Gaussian's r, for loadings shaped (Gaussians, factors, dimension)."""
     return np.asarray(1 - (loadings**2).sum(axis=(1, 2)) / loadings.shape[2])
 
 
 def factor(means: Floats, variances: Floats, loadings: Floats) -> Factored:
-    residual, (_, factors, dimension) = residuals(loadings)[:, None], loadings.shape
-    inner = np.eye(factors, dtype=np.float32) + loadings @ loadings.transpose(0, 2, 1) / residual[:, None]
+    _, factor_count, dimension = loadings.shape
+    residual = residuals(loadings)[:, None]
+    inner = np.eye(factor_count, dtype=np.float32) + loadings @ loadings.transpose(0, 2, 1) / residual[:, None]
     whiten = np.linalg.inv(np.linalg.cholesky(inner))
     axes = whiten @ loadings / (residual * np.sqrt(variances))[:, None]
     projections = np.concatenate([axes, -axes @ means[:, :, None]], axis=2)

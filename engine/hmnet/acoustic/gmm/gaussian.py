@@ -14,23 +14,28 @@ from hmnet.acoustic.gmm.factors import add_half_squares, factor, residuals
 from hmnet.acoustic.scorer import NO_SCORES, UNSCORED
 
 _SCORES_PER_BLOCK = 24  # fewer would waste the matrix product; more would delay results
-_MOMENTS = ("means", "variances")
-_NORMALISED, _LOADINGS = "normalised_", "normalised_loadings"
-_C1, _C2, _C3, _C4 = 0.00075394, 0.00929153, -0.00446155, 0.00101718  # of log(1 + exp(x - 6)), for x from 0 to 6
+_NORMALISED = "normalised_"  # starts the saved names of the normalised Gaussians' arrays
+_LOADINGS = "normalised_loadings"
+_MAX_MIXTURE_SIZE = 1 << 16
+# The coefficients of a polynomial that is close to log(1 + exp(x - 6)), for x from 0 to 6.
+_C1, _C2, _C3, _C4 = 0.00075394, 0.00929153, -0.00446155, 0.00101718
 
 
 @dataclass(frozen=True)
 class Mixtures:
-    offsets: Ints  # state s owns the Gaussians offsets[s]:offsets[s + 1]
-    weights: Floats
-    means: Floats
-    variances: Floats
+    """A Gaussian mixture for every state of an HMnet."""
+
+    offsets: Ints  # (states + 1,); state s owns the Gaussians offsets[s]:offsets[s + 1]
+    weights: Floats  # (Gaussians,)
+    means: Floats  # (Gaussians, dimension)
+    variances: Floats  # (Gaussians, dimension)
     loadings: Floats | None = None  # (Gaussians, factors, dimension); they count in `densities` alone
 
     @cached_property
     def terms(self) -> Floats:
         """One row per Gaussian; its product with [x, x**2, 1] is the log of its weighted density."""
-        means, precisions = self.means.astype(np.float64), 1 / self.variances.astype(np.float64)
+        means = self.means.astype(np.float64)
+        precisions = 1 / self.variances.astype(np.float64)
         constants = np.log(self.weights) + 0.5 * (np.log(precisions / (2 * np.pi)) - means**2 * precisions).sum(1)
         return np.hstack([means * precisions, -0.5 * precisions, constants[:, None]]).astype(np.float32)
 
@@ -40,7 +45,9 @@ class Mixtures:
             return self.terms @ columns
         terms, projections = self._factored
         densities = terms @ columns
-        add_half_squares(densities, projections @ np.vstack([columns[: self.means.shape[1]], columns[-1:]]))
+        dimension = self.means.shape[1]
+        without_squares = np.vstack([columns[:dimension], columns[-1:]])
+        add_half_squares(densities, projections @ without_squares)
         return densities
 
     @cached_property
@@ -67,11 +74,16 @@ def map_features(features: Floats, transform: Floats | None) -> Floats:
 
 @dataclass(frozen=True)
 class GaussianScorer:
+    """Mixtures for one or more voice sets. Frames are scored independently, so it is its own stream."""
+
     voice_sets: tuple[Mixtures, ...]
     speaker_transform: Floats | None = None
     frames_per_score: int = 1  # neighbouring frames are alike, so several can share the scores of one
     normalised: Mixtures | None = None  # of speech that speakers' transforms have mapped; profiles are fitted to it
-    stride, memory, provisional_scores = 1, 0, NO_SCORES
+
+    stride = 1
+    memory = 0
+    provisional_scores = NO_SCORES
 
     @property
     def block(self) -> int:
@@ -81,7 +93,8 @@ class GaussianScorer:
         return self
 
     def score(self, features: Floats, voices: Sequence[int], *, last: bool = False) -> Floats:
-        if (step := self.frames_per_score) == 1:
+        step = self.frames_per_score
+        if step == 1:
             return self._score(features, voices)
         middles = np.minimum(np.arange(0, len(features), step) + step // 2, len(features) - 1)
         return np.repeat(self._score(features[middles], voices), step, axis=0)[: len(features)]
@@ -92,14 +105,15 @@ class GaussianScorer:
         scores = np.full((len(features), len(self.voice_sets) * states), UNSCORED, np.float32)
         for voice in voices:
             mixtures = self.voice_sets[voice]
-            places = np.arange(voice * states, (voice + 1) * states, dtype=np.int32)
-            sum_mixtures(mixtures.densities(columns), mixtures.offsets, places, scores)
+            score_columns = np.arange(voice * states, (voice + 1) * states, dtype=np.int32)
+            sum_mixtures(mixtures.densities(columns), mixtures.offsets, score_columns, scores)
         return scores
 
     def to_arrays(self) -> Arrays:
         arrays = _pack(self.voice_sets, "")
         if self.normalised and self.normalised.loadings is not None:
-            arrays |= _pack([self.normalised], _NORMALISED) | {_LOADINGS: self.normalised.loadings.astype(np.float16)}
+            arrays |= _pack([self.normalised], _NORMALISED)
+            arrays[_LOADINGS] = self.normalised.loadings.astype(np.float16)
         return arrays
 
     @classmethod
@@ -117,20 +131,21 @@ class GaussianScorer:
 def _pack(sets: Sequence[Mixtures], prefix: str) -> Arrays:
     return {
         prefix + "sizes": np.diff(sets[0].offsets),
-        prefix + "weights": np.stack([own.weights for own in sets]),
-        prefix + "means": np.stack([own.means for own in sets]).astype(np.float16),
-        prefix + "variances": np.stack([own.variances for own in sets]).astype(np.float16),
+        prefix + "weights": np.stack([mixtures.weights for mixtures in sets]),
+        prefix + "means": np.stack([mixtures.means for mixtures in sets]).astype(np.float16),
+        prefix + "variances": np.stack([mixtures.variances for mixtures in sets]).astype(np.float16),
     }
 
 
 def _unpack(arrays: Arrays, prefix: str, count: int, state_count: int, dimension: int) -> tuple[Mixtures, ...]:
     sizes = arrays[prefix + "sizes"].reshape(state_count)
     weights = arrays[prefix + "weights"].astype(np.float32).reshape(count, sizes.sum())
-    means, variances = (arrays[prefix + n].astype(np.float32).reshape(*weights.shape, dimension) for n in _MOMENTS)
+    means = arrays[prefix + "means"].astype(np.float32).reshape(*weights.shape, dimension)
+    variances = arrays[prefix + "variances"].astype(np.float32).reshape(*weights.shape, dimension)
     finite = all(np.isfinite(array).all() for array in (weights, means, variances))
-    if not (finite and within(sizes, 1, 1 << 16) and (weights > 0).all() and (variances > 0).all()):
+    if not (finite and within(sizes, 1, _MAX_MIXTURE_SIZE) and (weights > 0).all() and (variances > 0).all()):
         raise ValueError("the Gaussians are not valid")
-    return tuple(Mixtures(offsets_of(sizes), *own) for own in zip(weights, means, variances, strict=True))
+    return tuple(Mixtures(offsets_of(sizes), *voice_set) for voice_set in zip(weights, means, variances, strict=True))
 
 
 @vector_kernel

@@ -21,11 +21,16 @@ from hmnet.acoustic.scorer import NO_SCORES
 
 
 class NetworkScorer:
+    """A network's graph and its session, which all streams share."""
+
     stride = STRIDE
 
     def __init__(self, shape: NetworkShape, weights: Arrays) -> None:
-        self.shape, self.block, self.positions = shape, shape.chunk * STRIDE, positions(shape)
-        self.output_count = len(weights["output.bias"]) if "merge.weight" in weights else len(shape.taps) * shape.width
+        self.shape = shape
+        self.block = shape.chunk * STRIDE
+        self.positions = positions(shape)
+        has_head = "merge.weight" in weights
+        self.output_count = len(weights["output.bias"]) if has_head else len(shape.taps) * shape.width
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or it reports usage to its makers; read on import
         import onnxruntime
 
@@ -34,7 +39,7 @@ class NetworkScorer:
         options.log_severity_level = 4
         options.enable_mem_pattern = False  # it would keep a plan for every size of last chunk
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # built optimised
-        graph, self.first_memories = build_graph(shape, weights)
+        graph, self.initial_caches = build_graph(shape, weights)
         try:
             self.session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
             probe = self.start().score(np.zeros((STRIDE, LOG_MEL.size), np.float32), [0], last=True)
@@ -54,9 +59,13 @@ class NetworkScorer:
 
 
 class NetworkStream:
+    """What one run of audio carries from chunk to chunk."""
+
     def __init__(self, scorer: NetworkScorer, frame: int) -> None:
-        self._scorer, self._memories = scorer, scorer.first_memories
-        self._frame, self._first_output = frame, frame + scorer.shape.delay
+        self._scorer = scorer
+        self._caches = scorer.initial_caches
+        self._frame = frame  # of the network, at which the next chunk starts
+        self._first_output = frame + scorer.shape.delay
         self._mel: Floats | None = None  # the overlap, after its history
         self.provisional_scores: Floats = NO_SCORES
 
@@ -67,22 +76,28 @@ class NetworkStream:
         """Take all of a recording's scaled features."""
         size = self._scorer.block
         starts = range(0, len(mel) + 1, size)
-        return np.concatenate(
-            [self._run_chunk(mel[start : start + size], last=start == starts[-1]) for start in starts]
-        )
+        scores = [self._run_chunk(mel[start : start + size], last=start == starts[-1]) for start in starts]
+        return np.concatenate(scores)
 
     def _run_chunk(self, mel: Floats, *, last: bool) -> Floats:
-        scorer, shape = self._scorer, self._scorer.shape
-        mel = np.concatenate([np.repeat(mel[:1], MEL_HISTORY, axis=0) if self._mel is None else self._mel, mel])
+        scorer = self._scorer
+        shape = scorer.shape
+        earlier = np.repeat(mel[:1], MEL_HISTORY, axis=0) if self._mel is None else self._mel
+        mel = np.concatenate([earlier, mel])
         if last:  # to push the delayed outputs through
             mel = np.concatenate([mel, np.repeat(mel[-1:], shape.delay * STRIDE, axis=0)])
-        if (frames := (len(mel) - MEL_HISTORY) // STRIDE) <= 0:
+        frames = (len(mel) - MEL_HISTORY) // STRIDE
+        if frames <= 0:
             return np.empty((0, scorer.output_count), np.float32)
-        places = scorer.positions.take(range(self._frame, self._frame + frames), axis=0, mode="wrap")
+
+        embeddings = scorer.positions.take(range(self._frame, self._frame + frames), axis=0, mode="wrap")
         scores: Floats
-        scores, *memories = scorer.session.run(None, {"mel": mel, "positions": places, **self._memories})
-        self._memories = dict(zip(self._memories, memories, strict=True))
-        settled, first = frames if last else frames - shape.overlap, max(self._first_output - self._frame, 0)
-        self._mel, self._frame = mel[settled * STRIDE :], self._frame + settled
-        self.provisional_scores = NO_SCORES if last else scores[max(first, settled) :]
-        return scores[first:settled]
+        scores, *caches = scorer.session.run(None, {"mel": mel, "positions": embeddings, **self._caches})
+        self._caches = dict(zip(self._caches, caches, strict=True))
+
+        first = max(self._first_output - self._frame, 0)
+        final_frames = frames if last else frames - shape.overlap
+        self._mel = mel[final_frames * STRIDE :]
+        self._frame += final_frames
+        self.provisional_scores = NO_SCORES if last else scores[max(first, final_frames) :]
+        return scores[first:final_frames]

@@ -27,7 +27,7 @@ class NetworkShape(BaseModel):
     head_width: int = Field(256, ge=8, le=2048)
     chunk: int = Field(16, ge=1, le=1500)  # frames attend to their own chunk...
     history: int = Field(128, ge=1, le=1500)  # ...and to this many frames before it
-    # The end of a chunk is heard again with the next one, and only then gives its final scores.
+    # The end of a chunk is encoded again with the next one, and only then gives its final scores.
     overlap: int = Field(0, ge=0)
     delay: int = Field(4, ge=0, le=12)  # the output for a frame comes this much later
 

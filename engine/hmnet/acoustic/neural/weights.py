@@ -1,6 +1,7 @@
 """A network's weights: taken from Whisper, and rounded to small integers."""
 
 import hashlib
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -30,15 +31,24 @@ def read_whisper(path: Path, layers: int) -> Arrays:
         weights: Arrays = {}
         for name in ("conv1", "conv2"):
             kernel = read(f"{name}.weight")
-            weights |= {f"{name}.weight": kernel.reshape(-1, kernel.shape[-1]), f"{name}.bias": read(f"{name}.bias")}
-        for layer in (f"layers.{number}" for number in range(layers)):
-            for part in ("weight", "bias"):
-                weights |= {
-                    f"{layer}.{ours}.{part}": read(f"{layer}.{name}.{part}") for ours, name in _LAYER_NAMES.items()
-                }
-            weights[f"{layer}.qkv.weight"] = np.vstack([read(f"{layer}.self_attn.{n}_proj.weight").T for n in "qkv"]).T
-            query_bias, value_bias = (read(f"{layer}.self_attn.{n}_proj.bias") for n in "qv")
-            weights[f"{layer}.qkv.bias"] = np.concatenate([query_bias, np.zeros_like(query_bias), value_bias])
+            weights[f"{name}.weight"] = kernel.reshape(-1, kernel.shape[-1])
+            weights[f"{name}.bias"] = read(f"{name}.bias")
+        for number in range(layers):
+            weights |= _read_layer(read, f"layers.{number}")
+    return weights
+
+
+def _read_layer(read: Callable[[str], Floats], layer: str) -> Arrays:
+    weights: Arrays = {}
+    for ours, theirs in _LAYER_NAMES.items():
+        weights[f"{layer}.{ours}.weight"] = read(f"{layer}.{theirs}.weight")
+        weights[f"{layer}.{ours}.bias"] = read(f"{layer}.{theirs}.bias")
+    projections = [read(f"{layer}.self_attn.{name}_proj.weight").T for name in ("q", "k", "v")]
+    weights[f"{layer}.qkv.weight"] = np.vstack(projections).T
+    query_bias = read(f"{layer}.self_attn.q_proj.bias")
+    key_bias = np.zeros_like(query_bias)  # Whisper has none
+    value_bias = read(f"{layer}.self_attn.v_proj.bias")
+    weights[f"{layer}.qkv.bias"] = np.concatenate([query_bias, key_bias, value_bias])
     return weights
 
 
