@@ -2,6 +2,7 @@
 
 import json
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +17,7 @@ from hmnet_cli.output import write_file
 Corpora = Annotated[Path, Option(metavar="DIR", help="Where a recipe's paths start from.")]
 Work = Annotated[Path, Option(metavar="DIR", help="Where finished steps are kept, to resume from.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler whose workers share these files.")]
+Force = Annotated[bool, Option("--force", help="Replace a model that has this name.")]
 
 
 def train(
@@ -44,6 +46,7 @@ def train(
     models: p.Models = None,
     jobs: p.Jobs = None,
     scheduler: Scheduler = None,
+    force: Force = False,
 ) -> None:
     """Train a model and publish it."""
     from hmnet_training import run
@@ -58,9 +61,10 @@ def train(
     elif name is None:
         raise InputError("training from a manifest needs --name")
     else:
-        words = {"lexicon": lexicon, "rules": rules, "arpa": lm, "texts": text and [text]}
-        chosen, corpora = recipe_for(source, name, store, language, recipe, init, **words), Path()
-    print(run.train(chosen, corpora, work, store.folder, jobs, scheduler))
+        words = {"lexicon": lexicon, "rules": rules, "arpa": lm, "texts": [text] if text else None}
+        chosen = recipe_for(source, name, store, language, recipe, init, **words)
+        corpora = Path()  # these paths come from the command line
+    print(run.train(chosen, corpora, work, store.folder, jobs, scheduler, force=force))
 
 
 def experiment(
@@ -76,9 +80,10 @@ def experiment(
     from hmnet_training.run import working
 
     with working(work, jobs, scheduler):
-        for number, cells in enumerate(run_experiment(recipe, corpora, work, variants or ())):
-            for row in [cells] if number else [cells, ["---"] * len(cells)]:
-                print(f"| {' | '.join(row)} |", flush=True)
+        rows = run_experiment(recipe, corpora, work, variants or ())
+        heading = next(rows)
+        for cells in chain([heading, ["---"] * len(heading)], rows):
+            print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def lm(
@@ -89,11 +94,15 @@ def lm(
     words: p.Words = None,
     models: p.Models = None,
     jobs: p.Jobs = None,
+    force: Force = False,
 ) -> None:
     """Mix a domain's text into a model's language model, and publish the result as a new model."""
     from hmnet_training.lm.domain import publish_domain_model
+    from hmnet_training.publishing import check_name_is_free
 
     store = Store(models)
+    if not force:
+        check_name_is_free(name, store.folder)
     readings = p.checked_options(words=words).get("words")
     print(publish_domain_model(text_file, store.locate(base), name, weight, readings, store.folder, jobs))
 
@@ -114,7 +123,7 @@ def evaluate(
         Path | None, Option(metavar="FILE.html", help="Also write a page that analyses the errors.")
     ] = None,
     against: Annotated[
-        str | None, Option(metavar="MODEL", help="Compare with this model, recording by recording.")
+        str | None, Option(metavar="MODEL", help="Compare with this model, without --words, --profile or --voice.")
     ] = None,
     jobs: p.Jobs = None,
 ) -> None:
@@ -128,18 +137,23 @@ def evaluate(
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise InputError("the report's name must end in .html")
     options = p.checked_options(grammar, words=words, profile=profile, voice=voice, effort=effort)
-    utterances, recognizer, other = (
-        read_source(manifest),
-        load(model, models=models),
-        against and load(against, models=models),
-    )
+    utterances = read_source(manifest)
+    recognizer = load(model, models=models)
+    other = load(against, models=models) if against else None
     run = partial(scoring.evaluate, trials=utterances, unit=unit, jobs=jobs or usable_cores())
     evaluation = run(recognizer, lattices=lattice, **options)
     summary = {"model": recognizer.name, "scored_by": evaluation.scored_by, **evaluation.summary()}
-    rival = run(other, **p.checked_options(grammar, words=words, effort=effort)) if other else None
-    if rival:
-        summary |= {"against": rival.model, "against_error_percent": round(rival.errors.percent, 2)}
+    rival = None
+    if other:
+        # The grammar and the effort set the task. Words, a profile and a voice are what is being compared.
+        rival = run(other, **p.checked_options(grammar, effort=effort))
+        summary["against"] = rival.model
+        summary["against_error_percent"] = round(rival.errors.percent, 2)
         summary["p_value"] = round(compare(evaluation.outcomes, rival.outcomes).p_value, 4)
-    print(json.dumps(summary) if as_json else "\n".join(f"{k.replace('_', ' '):<25} {v}" for k, v in summary.items()))
+    if as_json:
+        print(json.dumps(summary))
+    else:
+        for name, value in summary.items():
+            print(f"{name.replace('_', ' '):<25} {value}")
     if report:
         write_file(report, reporting.report(manifest.name, evaluation, recognizer.model, rival).encode())

@@ -1,11 +1,16 @@
 import os
+import subprocess
+import sys
 import time
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from hmnet import HmnetError
 from hmnet_training.cluster import connect
 from hmnet_training.jobs import each, local_worker_count, workers
+from serving import wait_until
 
 
 def test_results_come_in_order_and_only_a_few_calls_run_ahead():
@@ -47,3 +52,38 @@ def test_an_interrupt_does_not_wait_for_calls_in_hand():
         interrupted()
     with workers(2):
         assert list(each(abs, [-1, -2])) == [1, 2]
+
+
+BUSY_PARENT = """
+import time
+from hmnet_training.jobs import each, workers
+
+def work(seconds):
+    print("busy", flush=True)
+    time.sleep(seconds)
+
+with workers(2):
+    list(each(work, [3600, 3600]))
+"""
+
+
+def test_busy_workers_leave_when_their_parent_is_killed():
+    with subprocess.Popen([sys.executable, "-c", BUSY_PARENT], stdout=subprocess.PIPE) as parent:
+        parent.stdout.readline()
+        children = psutil.Process(parent.pid).children()
+        parent.kill()
+
+    def running():
+        alive = []
+        for child in children:
+            with suppress(psutil.NoSuchProcess):
+                if child.status() != psutil.STATUS_ZOMBIE:
+                    alive.append(child)
+        return alive
+
+    try:
+        assert len(children) >= 2
+        wait_until(lambda: not running())
+    finally:
+        for child in running():
+            child.kill()

@@ -22,7 +22,7 @@ SMALL = {"topology": {"states": 100, "least_frames": 20}, "baum_welch_passes": 2
 def train_small(name, corpus, work, models, **changes):
     own = {"speech": {"train": ["train.tsv"]}, "words": {}, "language": "ja", "tuned": False}
     recipe = Recipe.read(RECIPES / f"{name}.toml", {"gaussian": SMALL}, changes, **own)
-    return hmnet.load(train(recipe, corpus, work, models, jobs=1))
+    return hmnet.load(train(recipe, corpus, work, models, jobs=1, force=True))
 
 
 @pytest.mark.parametrize("path", sorted(RECIPES.rglob("*.toml")), ids=lambda path: path.stem)

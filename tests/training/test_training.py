@@ -161,7 +161,7 @@ def test_training_starts_from_the_times_in_textgrids(corpus, gaussian, tmp_path,
             gaussian.align(utterance.audio, utterance.text), RecordingInfo("", gaussian.model.writing)
         )
         Path(shutil.copy(utterance.audio, tmp_path)).with_suffix(".TextGrid").write_text(grid, "utf-8")
-    monkeypatch.delattr("hmnet_training.gaussian.first_labels._spread")
+    monkeypatch.delattr("hmnet_training.gaussian.first_labels._flat_start")
     recipe = recipe_for(tmp_path, "timed", Store(tmp_path), None, None, None).model_copy(update={"tuned": False})
     recognizer = hmnet.load(train(recipe, tmp_path, tmp_path / ".work", tmp_path, jobs=1))
     assert plain(recognizer.recognize(corpus / "21.wav").text) == "名古屋の天気を教えて"
@@ -183,3 +183,15 @@ def test_a_wrong_recipe_entry_is_named(tmp_path):
     (tmp_path / "r.toml").write_text("gaussian.mixturs = 3")
     with pytest.raises(hmnet.InputError, match=r"gaussian\.mixturs"):
         Recipe.read(tmp_path / "r.toml")
+
+
+def test_a_model_is_replaced_only_with_force(corpus, trained, tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "model.json").write_text("{}")
+    again = command(corpus, tmp_path, "--work", trained / "work", "--jobs", "1")
+    refused = subprocess.run(again, capture_output=True, text=True)
+    assert refused.returncode == 1
+    assert "--force" in refused.stderr
+    assert (tmp_path / "mine" / "model.json").read_text() == "{}"
+    subprocess.run([*again, "--force"], check=True)
+    assert (tmp_path / "mine" / "model.json").read_text() == (trained / "mine" / "model.json").read_text()

@@ -9,9 +9,11 @@ from hmnet.model.card import ScorerCard
 
 
 class Acoustics(NamedTuple):
+    """An acoustic model that is ready to publish."""
+
     front_end: FrontEnd
     hmnet: HMnet
     scorer: ScorerCard
     arrays: Arrays  # the scorer's
     voices: tuple[str, ...] = ("pooled",)
-    stride: int = 1
+    stride: int = 1  # feature frames for each scored frame

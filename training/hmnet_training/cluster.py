@@ -30,6 +30,10 @@ def connect(address: str | None, work: Path) -> Iterator[Pool | None]:
         if not client.nthreads():
             log.info("waiting for a worker to join %s", address)
             client.wait_for_workers(1)
-        if blind := [worker for worker, sees in client.run(os.path.isdir, str(work)).items() if not sees]:
-            raise InputError(f"the worker {blind[0]} cannot see {work}; workers need the same files at the same paths")
+        for worker, has_access in client.run(os.access, str(work), os.W_OK).items():
+            if not has_access:
+                raise InputError(
+                    f"the worker {worker} cannot write in {work}; "
+                    "workers need the same files at the same paths, and must run as the same user"
+                )
         yield Pool(partial(client.submit, pure=False), lambda: sum(client.nthreads().values()))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 from hmnet.acoustic.gmm.gaussian import GaussianScorer
 from hmnet.lm.transcript import Transcript
@@ -12,20 +13,22 @@ from hmnet.pipeline.first_pass import search_transcript
 from hmnet.search.lattice import NO_WORD
 from hmnet.search.settings import SearchSettings
 from hmnet.text.terms import Entry
-from hmnet_training.corpus.labels import cuts, piece_of
-from hmnet_training.corpus.pronouncer import Pronouncer, Words
+from hmnet_training.corpus.pieces import piece_of, split_at_gaps
+from hmnet_training.corpus.pronouncer import Pronouncer, Words, phones_of
 from hmnet_training.corpus.shards import SAMPLE_RATE, prepare_corpus, read_samples
 from hmnet_training.corpus.utterance import Utterance
-from hmnet_training.gaussian.bootstrap import find_pauses, opening_of
+from hmnet_training.gaussian.bootstrap import Pause, find_pauses, opening_of
 from hmnet_training.gaussian.pipeline import train_gaussians
 from hmnet_training.gaussian.settings import GaussianSettings, Topology
-from hmnet_training.jobs import Workspace, each
+from hmnet_training.jobs import Workspace, each, thinned
 from hmnet_training.publishing import Published
 
 _LONGEST = 500  # phones, or letters: about 40 s
-_ENOUGH_SHORT, _MOST_SHORT = 100, 600  # recordings from which to train a model that can cut the others
+_LETTERS_PER_UNSPACED_CHARACTER = 2
+_ENOUGH_SHORT = 100  # recordings from which to train a model that can align the others
+_MOST_SHORT = 600
 _MOST_OPENINGS = 8
-_CUTTER = GaussianSettings(
+_ALIGNER = GaussianSettings(
     deltas=2,
     topology=Topology(method="phones", pause_states=3),
     mixtures=4,
@@ -35,8 +38,18 @@ _CUTTER = GaussianSettings(
 )
 
 
+class LongRecording(NamedTuple):
+    """An utterance that has to be cut, with its words' pronunciations."""
+
+    utterance: Utterance
+    words: Words
+
+
 def is_long(utterance: Utterance, pronouncer: Pronouncer) -> bool:
-    return max(len(utterance.phones), len(utterance.text) * (1 if pronouncer.writing.separator else 2)) > _LONGEST
+    letters = len(utterance.text)
+    if not pronouncer.writing.separator:
+        letters *= _LETTERS_PER_UNSPACED_CHARACTER
+    return max(len(utterance.phones), letters) > _LONGEST
 
 
 def cut_long(
@@ -44,92 +57,108 @@ def cut_long(
 ) -> tuple[list[Utterance], list[str]]:
     """Return the speech in short pieces, and a line for each recording that would not align.
 
-    A `known` model cuts them if it has their phones. Otherwise one is trained on the short recordings; if those are
+    A `known` model aligns them if it has their phones. Otherwise one is trained on the short recordings; if those are
     few, also on the long ones' openings, and then again on all that it could cut.
     """
     short = [utterance for utterance in speech if not is_long(utterance, pronouncer)]
-    long = [replace(u, phones=(), times=()) if u.text else u for u in speech if is_long(u, pronouncer)]
+    long = [_preferring_text(utterance) for utterance in speech if is_long(utterance, pronouncer)]
     if not long:
         return short, []
-    words = work.step(pronounce, long, pronouncer)
-    phones = {phone for text in words for variants in text for entry in variants for phone in entry.phones}
-    recordings, separator = list(zip(long, words, strict=True)), pronouncer.writing.separator
+    recordings = work.step(pronounce, long, pronouncer)
+    phones = set[str]().union(*(phones_of(recording.words) for recording in recordings))
+    separator = pronouncer.writing.separator
     if known and phones <= set(known.load().card.phones):
         pieces, dropped = work.step(cut_recordings, recordings, known, separator)
         return short + pieces, dropped
 
-    few = len(short) < _ENOUGH_SHORT
-    pieces = work.step(cut_openings, recordings[:_MOST_OPENINGS], sorted(phones), separator) if few else []
-    dropped = [f"{u.id} ({u.origin}): too long to align without more speech" for u in long]
-    for _ in range(1 + few):
-        if lessons := short + pieces:
-            cutter = _train_cutter(work, lessons[:: len(lessons) // _MOST_SHORT + 1], pronouncer, phones)
-            pieces, dropped = work.step(cut_recordings, recordings, cutter, separator)
+    if len(short) >= _ENOUGH_SHORT:
+        pieces = []
+        rounds = 1
+    else:
+        pieces = work.step(cut_openings, recordings[:_MOST_OPENINGS], sorted(phones), separator)
+        rounds = 2
+    dropped = [f"{utterance.description}: too long to align without more speech" for utterance in long]
+    for _ in range(rounds):
+        if short or pieces:
+            aligner = _train_aligner(work, thinned(short + pieces, _MOST_SHORT), pronouncer, phones)
+            pieces, dropped = work.step(cut_recordings, recordings, aligner, separator)
     return short + pieces, dropped
 
 
-def pronounce(utterances: Sequence[Utterance], pronouncer: Pronouncer) -> list[Words]:
-    return list(each(pronouncer.words, utterances))
+def _preferring_text(utterance: Utterance) -> Utterance:
+    return replace(utterance, phones=(), times=()) if utterance.text else utterance
 
 
-def cut_openings(recordings: Sequence[tuple[Utterance, Words]], phones: list[str], separator: str) -> list[Utterance]:
+def pronounce(utterances: Sequence[Utterance], pronouncer: Pronouncer) -> list[LongRecording]:
+    return list(map(LongRecording, utterances, each(pronouncer.words, utterances)))
+
+
+def cut_openings(recordings: Sequence[LongRecording], phones: list[str], separator: str) -> list[Utterance]:
+    """Cut the first minutes of each recording at its pauses, with no model."""
     numbers = {phone: number for number, phone in enumerate(phones)}
+
+    def numbered(entry: Entry) -> list[int]:
+        return [numbers[phone] for phone in entry.phones]
+
     openings = [
-        opening_of(read_samples(utterance), [[numbers[phone] for phone in word[0].phones] for word in words])
+        opening_of(read_samples(utterance), [numbered(variants[0]) for variants in words])
         for utterance, words in recordings
     ]
-    return [
-        _transcribed(piece_of(utterance, start, end), [word[0] for word in words[first:stop]], utterance, separator)
-        for (utterance, words), pauses in zip(recordings, find_pauses(openings, len(phones)), strict=True)
-        for (first, start), (stop, end) in pairwise([(0, 0.0), *pauses])
-        if stop > first
-    ]
+    pieces = []
+    for (utterance, words), pauses in zip(recordings, find_pauses(openings, len(phones)), strict=True):
+        for before, after in pairwise([Pause(0, 0.0), *pauses]):
+            if entries := [variants[0] for variants in words[before.next_word : after.next_word]]:
+                pieces.append(_piece(utterance, before.seconds, after.seconds, entries, separator))
+    return pieces
 
 
 def cut_recordings(
-    recordings: Sequence[tuple[Utterance, Words]], cutter: Model | Published, separator: str
+    recordings: Sequence[LongRecording], aligner: Model | Published, separator: str
 ) -> tuple[list[Utterance], list[str]]:
-    results = list(each(_cut, recordings, cutter, separator))
-    failed = (utterance for (utterance, _), pieces in zip(recordings, results, strict=True) if not pieces)
-    dropped = [
-        f"{utterance.id} ({utterance.origin}): no path through the transcript fits the audio" for utterance in failed
-    ]
-    return [piece for pieces in results for piece in pieces], dropped
+    all_pieces = []
+    dropped = []
+    for recording, pieces in zip(recordings, each(_cut, recordings, aligner, separator), strict=True):
+        all_pieces += pieces
+        if not pieces:
+            dropped.append(f"{recording.utterance.description}: no path through the transcript fits the audio")
+    return all_pieces, dropped
 
 
-def _cut(recording: tuple[Utterance, Words], cutter: Model | Published, separator: str) -> list[Utterance]:
-    (utterance, words), model = recording, cutter.load() if isinstance(cutter, Published) else cutter
-    samples, transcript = read_samples(utterance), Transcript(words, model.card.phones)
+def _cut(recording: LongRecording, aligner: Model | Published, separator: str) -> list[Utterance]:
+    model = aligner.load() if isinstance(aligner, Published) else aligner
+    samples = read_samples(recording.utterance)
+    transcript = Transcript(recording.words, model.card.phones)
     lattice = search_transcript(model, transcript, samples, SAMPLE_RATE)
-    steps = [step for step in lattice.best_path() if step.label != NO_WORD] if lattice.complete else []
-    spans = [(step.frames[0] / model.frame_rate, step.frames[-1] / model.frame_rate) for step in steps]
+    if not lattice.complete:
+        return []
+    words = [step for step in lattice.best_path() if step.label != NO_WORD]
+    entries = [transcript.entry(word.label) for word in words]
+    spans = [(word.frames[0] / model.frame_rate, word.frames[-1] / model.frame_rate) for word in words]
     return [
-        _transcribed(
-            piece_of(utterance, start, end),
-            [transcript.entry(step.label) for step in steps[part]],
-            utterance,
-            separator,
-        )
-        for part, start, end in cuts(spans, len(samples) / SAMPLE_RATE)
+        _piece(recording.utterance, start, end, entries[items], separator)
+        for items, start, end in split_at_gaps(spans, len(samples) / SAMPLE_RATE)
     ]
 
 
-def _transcribed(piece: Utterance, entries: Sequence[Entry], whole: Utterance, separator: str) -> Utterance:
-    """Unspaced text keeps its phones too, since a piece may be read otherwise than it was in its sentence."""
-    text = separator.join(entry.term.text for entry in entries) if whole.text else ""
-    phones = () if text and separator else tuple(phone for entry in entries for phone in entry.phones)
-    return replace(piece, text=text, phones=phones)
+def _piece(whole: Utterance, start: float, end: float, entries: Sequence[Entry], separator: str) -> Utterance:
+    piece = piece_of(whole, start, end)
+    if whole.text:
+        piece = replace(piece, text=separator.join(entry.term.text for entry in entries))
+    if piece.text and separator:
+        return piece
+    # Unspaced text keeps its phones too, since a piece may be read otherwise than it was in its sentence.
+    return replace(piece, phones=tuple(phone for entry in entries for phone in entry.phones))
 
 
-def _train_cutter(work: Workspace, speech: list[Utterance], pronouncer: Pronouncer, phones: set[str]) -> Model:
+def _train_aligner(work: Workspace, speech: Sequence[Utterance], pronouncer: Pronouncer, phones: set[str]) -> Model:
     corpus = prepare_corpus(work, speech, pronouncer).with_phones(phones)
-    trained = train_gaussians(work, corpus, _CUTTER)
+    trained = train_gaussians(work, corpus, _ALIGNER)
     card = Card(
-        name="cutter",
+        name="aligner",
         language=pronouncer.language,
         phones=corpus.phones,
-        analysis=_CUTTER.analysis,
-        mean=_CUTTER.mean,
+        analysis=_ALIGNER.analysis,
+        mean=_ALIGNER.mean,
         scorer=Gaussians(),
         units={"phones": Decoding(search=SearchSettings(lm_weight=20))},
     )

@@ -1,16 +1,19 @@
 """Pictures of a phone's part of an HMnet and of lattices, as Graphviz graphs."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import graphviz
 import numpy as np
 
+from hmnet._util.arrays import Flags
 from hmnet.errors import InputError
 from hmnet.lm.word_ends import plain
 from hmnet.model.model import Model
 from hmnet.search.slf import read_links
+from hmnet_training.jobs import batched
 
 _LEAST_POSTERIOR = 0.01
 _PHONES_ON_A_LINE = 9
@@ -18,22 +21,27 @@ _PHONES_ON_A_LINE = 9
 
 def draw_phone(model: Model, phone: str) -> graphviz.Digraph:
     """Each state shows the phones that it accepts to the left and to the right. A # marks the end of a word."""
-    hmnet, centres = model.hmnet, [plain(own) for own in model.card.phones]
+    centres = [plain(name) for name in model.card.phones]
     if phone not in centres:
         choices = " ".join(dict.fromkeys(centres))
         raise InputError(f"{model.card.name} has no phone {phone[:40]!r}; choose from {choices}")
-    phones, graph = [own.replace(" ", "") for own in model.card.phones], _graph()
-    table = hmnet.paths[hmnet.triphones[:, [centre == phone for centre in centres]]]
+    names = [name.replace(" ", "") for name in model.card.phones]
+    versions = [centre == phone for centre in centres]
+    table = model.hmnet.paths[model.hmnet.triphones[:, versions]]  # (left, version, right, place) states
+
+    graph = _graph()
     for state in np.unique(table[table >= 0]).tolist():
-        uses = (table == state).any(axis=(1, 3))
-        left, right = (
-            _listed([p for p, used in zip(phones, uses.any(axis=side), strict=True) if used], phones) for side in (1, 0)
-        )
+        contexts = np.asarray((table == state).any(axis=(1, 3)))  # (left, right)
+        left = _listed(names, contexts.any(axis=1))
+        right = _listed(names, contexts.any(axis=0))
         graph.node(str(state), _label(f"state {state}\nafter {left}\nbefore {right}"), shape="box", style="rounded")
     graph.node("in", "", shape="point")
     graph.node("out", "", shape="point")
-    paths = {tuple(str(state) for state in path if state >= 0) for path in table.reshape(-1, table.shape[3]).tolist()}
-    graph.edges(sorted({pair for path in paths for pair in pairwise(["in", *path, "out"])}))
+    edges = set[tuple[str, str]]()
+    for path in table.reshape(-1, table.shape[3]).tolist():
+        states = [str(state) for state in path if state >= 0]
+        edges.update(pairwise(["in", *states, "out"]))
+    graph.edges(sorted(edges))
     return graph
 
 
@@ -41,18 +49,26 @@ def draw_lattices(lattices: Sequence[str]) -> graphviz.Digraph:
     """Nodes show their times, and links their words and posteriors. Unlikely links are left out."""
     graph = _graph()
     for number, lattice in enumerate(lattices):
-        times, links = dict(re.findall(r"^I=(\d+) t=(\S+)", lattice, re.MULTILINE)), dict[tuple[str, str, str], float]()
-        for link in read_links(lattice):
-            # Nodes that differ only in their context are drawn as one.
-            if (ends := (times[link.source], times[link.target]))[0] != ends[1]:
-                links[*ends, link.word] = links.get((*ends, link.word), 0) + link.posterior
-        for (start, end, word), posterior in links.items():
-            if posterior >= _LEAST_POSTERIOR:
-                for time in (start, end):
-                    graph.node(f"{number} {time}", time)
-                label = _label(f"{word or '(pause)'}\n{posterior:.2f}")
-                graph.edge(f"{number} {start}", f"{number} {end}", label, penwidth=f"{0.5 + 3 * posterior:.1f}")
+        for (start, end, word), posterior in _posteriors_by_time(lattice).items():
+            if posterior < _LEAST_POSTERIOR:
+                continue
+            graph.node(f"{number} {start}", start)
+            graph.node(f"{number} {end}", end)
+            label = _label(f"{word or '(pause)'}\n{posterior:.2f}")
+            graph.edge(f"{number} {start}", f"{number} {end}", label, penwidth=f"{0.5 + 3 * posterior:.1f}")
     return graph
+
+
+def _posteriors_by_time(lattice: str) -> dict[tuple[str, str, str], float]:
+    """Add up links by start, end and word, so that nodes that differ only in their context are drawn as one."""
+    times = dict(re.findall(r"^I=(\d+) t=(\S+)", lattice, re.MULTILINE))
+    posteriors = defaultdict[tuple[str, str, str], float](float)
+    for link in read_links(lattice):
+        start = times[link.source]
+        end = times[link.target]
+        if start != end:
+            posteriors[start, end, link.word] += link.posterior
+    return posteriors
 
 
 def rendered(graph: graphviz.Digraph, suffix: str) -> bytes:
@@ -75,7 +91,12 @@ def _label(text: str) -> str:
     return str(graphviz.escape(text.replace("&", "&amp;")))
 
 
-def _listed(used: Sequence[str], phones: Sequence[str]) -> str:
-    rest = [phone for phone in phones if phone not in used]
-    shown = ["any", *(["but", *rest] if rest else [])] if len(rest) < len(used) else used
-    return "\n".join(" ".join(shown[n : n + _PHONES_ON_A_LINE]) for n in range(0, len(shown), _PHONES_ON_A_LINE))
+def _listed(phones: Sequence[str], accepted: Flags) -> str:
+    """Name the accepted phones, or the others if they are fewer."""
+    shown = list(compress(phones, accepted))
+    others = list(compress(phones, ~accepted))
+    if not others:
+        shown = ["any"]
+    elif len(others) < len(shown):
+        shown = ["any", "but", *others]
+    return "\n".join(" ".join(line) for line in batched(shown, _PHONES_ON_A_LINE))

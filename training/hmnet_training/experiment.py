@@ -23,30 +23,46 @@ def run_experiment(path: Path, corpora: Path, work_folder: Path, only: Sequence[
     if unknown := set(only) - set(recipe.variants):
         raise InputError(f"{path.name} has no variant {min(unknown)}")
     variants = {name: Recipe.read(path, changes, name=name) for name, changes in recipe.variants.items()}
-    variants = variants or {recipe.name: recipe}
+    if not variants:
+        variants = {recipe.name: recipe}
     yield ["Variant", *recipe.measures, "States", "Training, s", "RTF"]
     for name, variant in variants.items():
-        if name in (only or variants):
-            recognizer, seconds = train_variant(variant, corpora, work_folder)
-            done: dict[Measure, Evaluation] = {}
-            cells = [_measure(recognizer, variant.measures.get(column), corpora, done) for column in recipe.measures]
-            cost = Evaluation([o for each in done.values() for o in each.outcomes], "", 0).real_time_factor
-            yield [name, *cells, str(recognizer.model.hmnet.state_count), f"{seconds:.0f}", f"{cost:.4f}"]
+        if only and name not in only:
+            continue
+        recognizer, seconds = train_variant(variant, corpora, work_folder)
+        row = _Row(recognizer, corpora)
+        cells = [row.cell(variant.measures.get(column)) for column in recipe.measures]
+        states = recognizer.model.hmnet.state_count
+        yield [name, *cells, str(states), f"{seconds:.0f}", f"{row.real_time_factor:.4f}"]
 
 
 def train_variant(recipe: Recipe, corpora: Path, work_folder: Path) -> tuple[Recognizer, float]:
     """Return the model, and the seconds that its steps took when they were run, without decoding the recordings."""
     work = Workspace(work_folder)
-    recognizer = load(carry_out(recipe, corpora, work, Store(work.folder / "models")))
-    return recognizer, sum(time for step, time in work.seconds.items() if not step.startswith(("decode", "check")))
+    folder = carry_out(recipe, corpora, work, Store(work.folder / "models"), force=True)
+    seconds = sum(time for step, time in work.seconds.items() if not step.startswith(("decode", "check")))
+    return load(folder), seconds
 
 
-def _measure(
-    recognizer: Recognizer, measure: Measure | Literal[False] | None, corpora: Path, done: dict[Measure, Evaluation]
-) -> str:
-    if not measure:
-        return ""
-    if (run := measure.model_copy(update={"figure": "error_percent"})) not in done or "lattice" in measure.figure:
-        speech, lattices = select(read_source(corpora / measure.speech), measure.only), "lattice" in measure.figure
-        done[run] = evaluate(recognizer, speech, measure.unit, lattices=lattices, voice=measure.voice)
-    return f"{done[run].summary()[measure.figure]:.1f}"
+class _Row:
+    """One model's measurements. Columns that differ only in their figure share a run."""
+
+    def __init__(self, recognizer: Recognizer, corpora: Path) -> None:
+        self._recognizer = recognizer
+        self._corpora = corpora
+        self._runs: dict[Measure, Evaluation] = {}
+
+    def cell(self, measure: Measure | Literal[False] | None) -> str:
+        if not measure:
+            return ""
+        run = measure.model_copy(update={"figure": "error_percent"})
+        lattices = "lattice" in measure.figure
+        if lattices or run not in self._runs:
+            speech = select(read_source(self._corpora / measure.speech), measure.only)
+            self._runs[run] = evaluate(self._recognizer, speech, measure.unit, lattices=lattices, voice=measure.voice)
+        return f"{self._runs[run].summary()[measure.figure]:.1f}"
+
+    @property
+    def real_time_factor(self) -> float:
+        outcomes = [outcome for run in self._runs.values() for outcome in run.outcomes]
+        return Evaluation(outcomes, "", 0).real_time_factor

@@ -6,7 +6,7 @@ from functools import reduce
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import Field, SerializeAsAny, ValidationError, ValidationInfo, field_validator, model_validator
 
 from hmnet._util.textfile import read_text
 from hmnet.errors import InputError, explain
@@ -14,13 +14,15 @@ from hmnet.model.card import Credit, Strict
 from hmnet.model.store import NAME_PATTERN
 from hmnet.options import Unit, Voice
 from hmnet.search.settings import SearchSettings
-from hmnet_training.classic.settings import FuzzyVqSettings, HybridSettings
 from hmnet_training.gaussian.settings import GaussianSettings
 from hmnet_training.lm.settings import PhoneLoop, Words
 from hmnet_training.neural.settings import NetworkSettings
+from hmnet_training.registry import SCORERS
 
 
 class Selection(Strict):
+    """A part of a corpus."""
+
     gender: Literal["male", "female"] | None = None
     speakers: int | None = Field(None, ge=1)
     every: int = Field(1, ge=1)  # take one recording in this many
@@ -28,6 +30,8 @@ class Selection(Strict):
 
 
 class Speech(Strict):
+    """The recordings to train, tune and test on."""
+
     train: tuple[Path, ...] = Field(min_length=1)
     only: Selection = Selection()  # of `train`
     dev: Path | None = None  # without it, some speakers are held out
@@ -45,6 +49,8 @@ class Measure(Strict):
 
 
 class Recipe(Strict):
+    """Everything that decides a model."""
+
     name: str = Field(pattern=f"^{NAME_PATTERN}$")
     description: str = ""
     language: str = Field(pattern="^[a-z]+$")
@@ -59,8 +65,8 @@ class Recipe(Strict):
     phones: PhoneLoop = PhoneLoop()
     gaussian: GaussianSettings = GaussianSettings()  # the model, or what aligns the speech for another kind
     network: NetworkSettings | None = None
-    fuzzy_vq: FuzzyVqSettings | None = None
-    hybrid: HybridSettings | None = None
+    fuzzy_vq: SerializeAsAny[Strict] | None = None  # these two are checked by the families that register them
+    hybrid: SerializeAsAny[Strict] | None = None
     search: dict[Unit, SearchSettings] = Field({})  # where tuning starts; it keeps the beams
     variants: dict[str, dict[str, Any]] = Field({})  # changes to the recipe, for `hmnet experiment`
     measures: dict[str, Measure | Literal[False]] = Field({})  # a variant leaves a cell empty with `false`
@@ -72,16 +78,32 @@ class Recipe(Strict):
         code = re.split("[-_]", str(value).lower())[0]
         return "ja" if code in ("jp", "jpn", "japanese") else code
 
+    @field_validator("fuzzy_vq", "hybrid", mode="before")
+    @classmethod
+    def _as_registered_settings(cls, table: object, info: ValidationInfo) -> Strict | None:
+        if table is None:
+            return None
+        return SCORERS.find(str(info.field_name)).settings.model_validate(table)
+
     @model_validator(mode="after")
     def _has_one_scorer(self) -> Self:
-        if sum(table is not None for table in (self.network, self.fuzzy_vq, self.hybrid)) > 1:
+        if len(self._scorer_tables()) > 1:
             raise ValueError("give only one of network, fuzzy_vq and hybrid")
         return self
+
+    def _scorer_tables(self) -> list[str]:
+        return [name for name in ("network", "fuzzy_vq", "hybrid") if getattr(self, name)]
+
+    @property
+    def scorer_table(self) -> str:
+        """The name of the table that describes the model's scorer."""
+        return next(iter(self._scorer_tables()), "gaussian")
 
     @classmethod
     def read(cls, path: Path, *changes: dict[str, Any], **replaced: object) -> Self:
         """Read a recipe. Each of `changes` is merged into its tables; the others replace whole entries."""
-        entries = _entries(path, ()) | {key: value for key, value in replaced.items() if value is not None}
+        entries = _entries(path, ())
+        entries |= {key: value for key, value in replaced.items() if value is not None}
         try:
             return cls.model_validate(reduce(_merged, changes, entries))
         except ValidationError as error:
@@ -96,15 +118,21 @@ def _entries(path: Path, built_on_it: tuple[Path, ...]) -> dict[str, Any]:
         raise InputError(f"{path}: {error}") from None
     if path.resolve() in built_on_it:
         raise InputError(f"{path} is its own base")
-    base, changes = entries.pop("base", None), entries.pop("changes", {})
-    inherited = _entries(path.parent / str(base), (*built_on_it, path.resolve())) if base else {}
-    if not isinstance(changes, dict) or not isinstance(sources := entries.get("sources", []), list):
+    base = entries.pop("base", None)
+    changes = entries.pop("changes", {})
+    sources = entries.pop("sources", [])
+    if not isinstance(changes, dict) or not isinstance(sources, list):
         raise InputError(f"{path}: `changes` must be a table, and `sources` a list")
-    return _merged(inherited | entries | {"sources": [*inherited.get("sources", ()), *sources]}, changes)
+    inherited = _entries(path.parent / str(base), (*built_on_it, path.resolve())) if base else {}
+    entries["sources"] = [*inherited.get("sources", ()), *sources]
+    return _merged(inherited | entries, changes)
 
 
 def _merged(entries: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    return entries | {
-        key: _merged(entries[key], value) if isinstance(value, dict) and isinstance(entries.get(key), dict) else value
-        for key, value in changes.items()
-    }
+    merged = dict(entries)
+    for key, value in changes.items():
+        if isinstance(value, dict) and isinstance(entries.get(key), dict):
+            merged[key] = _merged(entries[key], value)
+        else:
+            merged[key] = value
+    return merged

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from hmnet._util.arrays import Arrays
+from hmnet._util.files import write_whole
 from hmnet.acoustic.gmm.gaussian import GaussianScorer
 from hmnet.errors import InputError
 from hmnet.lm.word_ends import plain_phones
@@ -15,23 +16,23 @@ from hmnet.model.loading import read_card
 from hmnet.model.store import ALIGNING_MODEL, BUNDLED, Store
 from hmnet.search.settings import SearchSettings
 from hmnet_training.acoustics import Acoustics
-from hmnet_training.classic.fuzzy_vq import train_fuzzy_vq
-from hmnet_training.classic.hybrid import train_hybrid
 from hmnet_training.cluster import connect
 from hmnet_training.corpus.shards import Corpus, prepare_corpus
 from hmnet_training.evaluation.tuning import fit_rejection, save_trials, tune
-from hmnet_training.gaussian.estimation import fit_durations, heard_triphones
+from hmnet_training.gaussian.estimation import fit_durations, seen_triphones
 from hmnet_training.gaussian.pipeline import Trained, train_gaussians
 from hmnet_training.gaussian.word_ends import with_word_ends
-from hmnet_training.jobs import Workspace, log, workers
+from hmnet_training.jobs import Workspace, log, thinned, workers
 from hmnet_training.lm.pipeline import build_vocabularies
 from hmnet_training.lm.replacing import replace_words
 from hmnet_training.material import Material, gather_material
 from hmnet_training.neural.pipeline import train_network
-from hmnet_training.publishing import Published, publish
+from hmnet_training.publishing import Published, check_name_is_free, publish
 from hmnet_training.recipe import Recipe
+from hmnet_training.registry import SCORERS
 
-_LEAST_SECONDS, _AMPLE_SECONDS = 30, 1800
+_LEAST_SECONDS = 30
+_AMPLE_SECONDS = 1800
 _UNTUNED_DEV = 20  # recordings from which even an untuned model learns what to reject
 
 
@@ -42,10 +43,14 @@ def train(
     models: Path,
     jobs: int | None = None,
     scheduler: str | None = None,
+    *,
+    force: bool = False,
 ) -> Path:
-    """Return the folder of the published model."""
+    """Return the folder of the published model. It takes the place of one of its name only with `force`."""
+    if not force:
+        check_name_is_free(recipe.name, models)
     with working(work_folder, jobs, scheduler) as work:
-        return carry_out(recipe, corpora, work, Store(models))
+        return carry_out(recipe, corpora, work, Store(models), force=force)
 
 
 @contextmanager
@@ -55,87 +60,108 @@ def working(folder: Path, jobs: int | None, scheduler: str | None = None) -> Ite
         yield work
 
 
-def carry_out(recipe: Recipe, corpora: Path, work: Workspace, models: Store) -> Path:
+def carry_out(recipe: Recipe, corpora: Path, work: Workspace, models: Store, *, force: bool) -> Path:
     if recipe.words.acoustics_of:
-        return replace_words(recipe, corpora, work, models)
+        return replace_words(recipe, corpora, work, models, force=force)
     if (recipe.network or recipe.hybrid) and find_spec("torch") is None:
         raise InputError("training a network needs torch: in hmnet's folder, pip install '.[neural]'")
-    init, lender = (
-        Published.at(models.locate(name)) if name else None for name in (recipe.init, recipe.words.borrowed)
-    )
-    bundled = Published.at(BUNDLED / ALIGNING_MODEL)
-    cutter = init or (bundled if read_card(bundled.folder).language == recipe.language else None)
-    material = gather_material(work, recipe, corpora, cutter)
-    corpus = _prepare(work, material, lender or (init if recipe.network else None))
+    init = _published(recipe.init, models)
+    lender = _published(recipe.words.borrowed, models)
+    material = gather_material(work, recipe, corpora, init or _bundled_aligner(recipe.language))
+    inherited_network = init if recipe.network else None
+    corpus = _prepare(work, material, lender or inherited_network)
     vocabularies = build_vocabularies(work, recipe, corpora, material, corpus.phones, init, lender)
 
     settings = recipe.gaussian
-    if recipe.network or recipe.fuzzy_vq or recipe.hybrid:  # the Gaussians only align
+    if recipe.scorer_table != "gaussian":  # the Gaussians only align
         settings = settings.model_copy(update={"normalised": False})
     elif settings.word_ends:
         corpus = work.step(with_word_ends, corpus)
-    trained = train_gaussians(work, corpus, settings, init)
-    dropped = [*material.dropped, *trained.dropped]
-    (work.folder / "dropped.txt").write_text("".join(f"{line}\n" for line in dropped), "utf-8")
-    log.info("%d recordings or their copies were left out: see %s", len(dropped), work.folder / "dropped.txt")
+    gaussians = train_gaussians(work, corpus, settings, init)
+    _list_dropped([*material.dropped, *gaussians.dropped], work.folder / "dropped.txt")
+    acoustics = _train_scorer(work, recipe, corpora, corpus, gaussians, init)
 
-    if recipe.network:
-        acoustics = train_network(work, corpus, trained, recipe.network, corpora, init)
-    elif recipe.fuzzy_vq:
-        acoustics = train_fuzzy_vq(work, corpus, trained, recipe.fuzzy_vq)
-    elif recipe.hybrid:
-        acoustics = train_hybrid(work, corpus, trained, recipe.hybrid)
-    else:
-        arrays = GaussianScorer(tuple(trained.voice_sets.values()), normalised=trained.normalised).to_arrays()
-        acoustics = Acoustics(trained.front_end, trained.model.hmnet, Gaussians(), arrays, tuple(trained.voice_sets))
-
+    sources = list(recipe.sources)
+    for model in (init, lender):
+        if model:
+            sources += read_card(model.folder).sources
     rules = material.pronouncer.rules
-    inherited = [source for model in (init, lender) if model for source in read_card(model.folder).sources]
     card = Card(
         **recipe.model_dump(include={"name", "description", "language", "cpu_cost", "lateness"}),
-        sources=tuple(dict.fromkeys([*recipe.sources, *inherited])),
+        sources=tuple(dict.fromkeys(sources)),
         phones=corpus.phones,
-        rules=rules and rules.text,
+        rules=rules.text if rules else None,
         analysis=acoustics.front_end.analysis,
         mean=acoustics.front_end.mean,
         scorer=acoustics.scorer,
         voices=acoustics.voices,
         units={unit: Decoding(search=recipe.search.get(unit, SearchSettings())) for unit in vocabularies},
     )
-    parts: dict[Part, Arrays] = {"acoustic": _acoustic_arrays(acoustics, trained)}
+    parts: dict[Part, Arrays] = {"acoustic": _acoustic_arrays(acoustics, gaussians)}
     parts.update((unit, vocabulary.to_arrays()) for unit, vocabulary in vocabularies.items())
     card = _tuned(work, card, parts, material, recipe.tuned)
-    return publish(card, parts, models.folder, share_vocabulary=recipe.share_vocabulary)
+    return publish(card, parts, models.folder, share_vocabulary=recipe.share_vocabulary, replace=force)
 
 
-def _prepare(work: Workspace, material: Material, relative: Published | None) -> Corpus:
+def _published(name: str, models: Store) -> Published | None:
+    return Published.at(models.locate(name)) if name else None
+
+
+def _bundled_aligner(language: str) -> Published | None:
+    folder = BUNDLED / ALIGNING_MODEL
+    return Published.at(folder) if read_card(folder).language == language else None
+
+
+def _prepare(work: Workspace, material: Material, parent: Published | None) -> Corpus:
     """The corpus takes the phone set of a model that it builds on, if that has all its phones."""
     corpus = prepare_corpus(work, material.train, material.pronouncer)
-    seconds = sum(corpus.speaker_seconds.values())
+    seconds = corpus.seconds
     if seconds < _LEAST_SECONDS or len(corpus.phones) < 2:
         raise InputError(
             f"{seconds:.0f} s of speech is too little: training needs {_LEAST_SECONDS} s, and an hour to do well"
         )
-    if seconds < _AMPLE_SECONDS and not relative:
+    if parent:
+        phones = plain_phones(read_card(parent.folder).phones)
+        if set(corpus.phones) <= set(phones):
+            return corpus._replace(phones=phones)
+    elif seconds < _AMPLE_SECONDS:
         log.info("%.0f minutes is little speech: expect many errors on other voices and words", seconds / 60)
-    phones = plain_phones(read_card(relative.folder).phones) if relative else ()
-    return corpus._replace(phones=phones) if set(corpus.phones) <= set(phones) else corpus
+    return corpus
+
+
+def _list_dropped(lines: list[str], path: Path) -> None:
+    write_whole(path, "".join(f"{line}\n" for line in lines), private=True)
+    log.info("%d recordings or their copies were left out: see %s", len(lines), path)
+
+
+def _train_scorer(
+    work: Workspace, recipe: Recipe, corpora: Path, corpus: Corpus, gaussians: Trained, init: Published | None
+) -> Acoustics:
+    if recipe.network:
+        return train_network(work, corpus, gaussians, recipe.network, corpora, init)
+    if recipe.scorer_table != "gaussian":
+        family = SCORERS.find(recipe.scorer_table)
+        return family.train(work, corpus, gaussians, getattr(recipe, recipe.scorer_table))
+    voice_sets = gaussians.voice_sets
+    scorer = GaussianScorer(tuple(voice_sets.values()), normalised=gaussians.normalised)
+    return Acoustics(gaussians.front_end, gaussians.model.hmnet, Gaussians(), scorer.to_arrays(), tuple(voice_sets))
 
 
 def _acoustic_arrays(acoustics: Acoustics, aligner: Trained) -> Arrays:
-    ratio = acoustics.front_end.analysis.frame_rate / acoustics.stride / aligner.front_end.analysis.frame_rate
+    """The HMnet also keeps the durations and the triphones of the last alignment."""
     phones = len(acoustics.hmnet.triphones)
-    durations, heard = fit_durations(aligner.originals, phones, ratio), heard_triphones(aligner.originals, phones)
-    hmnet = replace(acoustics.hmnet, durations=durations, heard=heard)
+    frame_rate = acoustics.front_end.analysis.frame_rate / acoustics.stride
+    durations = fit_durations(aligner.originals, phones, frame_rate / aligner.front_end.analysis.frame_rate)
+    hmnet = replace(acoustics.hmnet, durations=durations, heard=seen_triphones(aligner.originals, phones))
     return acoustics.front_end.to_arrays() | hmnet.to_arrays() | acoustics.arrays
 
 
 def _tuned(work: Workspace, card: Card, parts: dict[Part, Arrays], material: Material, fully: bool) -> Card:
     """Work on a published draft, so that the figures are those of the arrays as they are stored."""
     draft = Published.at(publish(card, parts, work.folder_for(card, parts)))
-    dev = material.dev if fully else material.dev[:: len(material.dev) // _UNTUNED_DEV + 1]
-    dev_files = work.step(save_trials, dev, work.folder_for(dev))
+    dev = material.dev if fully else thinned(material.dev, _UNTUNED_DEV)
+    dev_files = work.step(save_trials, dev, work.folder_for(save_trials, dev))
     if fully:
-        test_files = work.step(save_trials, material.test, work.folder_for(material.test))
+        test_files = work.step(save_trials, material.test, work.folder_for(save_trials, material.test))
         card = work.step(tune, draft, card, dev_files, test_files)
     return work.step(fit_rejection, draft, card, dev_files, material.pronouncer)

@@ -2,6 +2,7 @@ import shutil
 
 import numpy as np
 import pytest
+import soundfile
 from praatio import textgrid
 
 from hmnet import InputError
@@ -140,3 +141,35 @@ def test_markers_are_treated_as_in_speechdat(text, trained, scored):
     utterance = Utterance("a", None, text)
     assert (not unusable(utterance, training=True), not unusable(utterance, training=False)) == (trained, scored)
     assert not scored or without_markers(utterance).text == "one two"
+
+
+def test_a_fifth_column_of_segments_and_a_manifests_channel_choose_the_channel(folder, tmp_path):
+    left = say(HOTEL)
+    soundfile.write(tmp_path / "call.wav", np.stack([left, left[::-1]], axis=1), RATE)
+    folder(
+        wav_dot_scp="r call.wav\n",
+        segments="u r 0 -1 0\nv r 0 -1.00 1\n",
+        text="u one\nv two\n",
+        m_dot_tsv="audio\ttext\tchannel\ncall.wav\tone\t0\ncall.wav\ttwo\t1\n",
+    )
+    for source in (tmp_path, tmp_path / "m.tsv"):
+        first, second = read_source(source)
+        assert first.id != second.id
+        assert np.array_equal(first.samples()[0] * 32768, left)
+        assert np.array_equal(second.samples()[0] * 32768, left[::-1])
+    with pytest.raises(InputError, match=r"segments, line 1: a channel must be a number"):
+        read_source(folder(segments="u r 0 1 A\nv r 0 1 1\n"))
+
+
+def test_common_voices_spontaneous_speech_is_read_as_a_folder_or_as_a_table(folder):
+    rows = [
+        "client_id\taudio_id\taudio_file\tprompt\ttranscription\tgender\tsplit",
+        "c1\t1\ta.wav\tWhy?\twell [disfluency] because\tfemale\ttrain",
+        "c2\t2\ta.wav\tWhy?\tno reason\t\ttest",
+        "c3\t3\ta.wav\tWhy?\tnot validated\t\t",
+        "c4\t4\ta.wav\tWhy?\t\t\t",
+    ]
+    root = folder(audios__a_dot_wav=None, **{"ss-corpus-en.tsv": "\n".join(rows)})
+    [utterance] = read_source(root)
+    assert (without_markers(utterance).text, utterance.speaker, utterance.gender) == ("well because", "c1", "female")
+    assert [utterance.speaker for utterance in read_source(root / "ss-corpus-en.tsv")] == ["c1", "c2", "c3"]

@@ -10,7 +10,8 @@ from hmnet.frontend.features import FrontEnd
 from hmnet.model.loading import read_arrays
 from hmnet.model.store import BUNDLED, Store
 from hmnet_training.defaults import recipe_for
-from hmnet_training.neural.rows import Labels, Speech
+from hmnet_training.neural.clips import AlignedClips
+from hmnet_training.neural.rows import Labels
 from hmnet_training.neural.settings import NetworkSettings
 from hmnet_training.neural.topology import entry_loop_hmnet, target_states
 from hmnet_training.neural.weights import Weights
@@ -75,24 +76,24 @@ def test_the_engine_computes_one_chunk_at_a_time_what_training_does_at_once(over
 def test_an_encoder_learns_to_give_in_chunks_what_it_gives_for_whole_rows(tmp_path, monkeypatch):
     torch = pytest.importorskip("torch")
     from hmnet_training.neural.network import Network
-    from hmnet_training.neural.streaming import teach_streaming
+    from hmnet_training.neural.streaming import distil_streaming_encoder
 
     monkeypatch.setattr("hmnet_training.neural.streaming._RATE", 3e-3)
     torch.manual_seed(0)
     start, pcm = Network(SHAPE, 1).trained_arrays(), say(THANKS)
     start = {name: 3 * array for name, array in start.items() if name.startswith(("conv", "layers"))}
     zero = np.zeros(1, np.int32)
-    speech = Speech(pcm, np.array([0, len(pcm)]), [zero + 1], [zero], np.ones(1))
+    clips = AlignedClips(pcm, np.array([0, len(pcm)]), [zero + 1], [zero], np.ones(1))
     settings = NetworkSettings(shape=SHAPE, streaming_minutes=12, harshness=0)
-    taught = teach_streaming(speech, np.zeros(1, np.float32), Weights(SHAPE, start), settings, tmp_path)
+    distilled = distil_streaming_encoder(clips, np.zeros(1, np.float32), Weights(SHAPE, start), settings, tmp_path)
 
-    def hear(weights, **sizes):
+    def encode(weights, **sizes):
         mel = scale_log_mel(FrontEnd(LOG_MEL).features(np.tile(talk(HOTEL) / np.float32(32768), 2)))
         rows = NetworkScorer(SHAPE.model_copy(update=sizes), weights).start().run(mel)
         return (rows - rows.mean(1, keepdims=True)) / rows.std(1, keepdims=True)
 
-    wanted = hear(start, chunk=512)
-    assert np.square(hear(taught) - wanted).mean() < 0.8 * np.square(hear(start) - wanted).mean()
+    wanted = encode(start, chunk=512)
+    assert np.square(encode(distilled) - wanted).mean() < 0.8 * np.square(encode(start) - wanted).mean()
 
 
 def test_bundled_weights_cannot_overflow_without_vnni(neural):
@@ -115,12 +116,12 @@ def make(corpus, work, tmp_path_factory):
     return make
 
 
-def hears(recognizer):
+def recognised(recognizer):
     return recognizer.recognize(say("広島で部屋を予約します"), sample_rate=RATE).text
 
 
 def test_a_network_trains_publishes_and_recognises(make):
-    assert "予約" in hears(make("net"))
+    assert "予約" in recognised(make("net"))
 
 
 def test_a_head_on_a_frozen_encoder_holds_only_its_own_weights(make, tmp_path, monkeypatch):
@@ -138,7 +139,7 @@ def test_a_head_on_a_frozen_encoder_holds_only_its_own_weights(make, tmp_path, m
     monkeypatch.setenv("HMNET_ENCODER", str(tmp_path))
     frozen = make("head", tuned=False, network={"encoder": "made/up", "frozen": 8, "harshness": 0, "epochs": 120})
     assert frozen.model.card.scorer.pretrained.repository == "made/up"
-    assert "予約" in hears(frozen)
+    assert "予約" in recognised(frozen)
 
 
 def test_fine_tuning_keeps_the_vocabulary_that_the_new_speech_lacks(corpus, work, tmp_path):
@@ -149,4 +150,4 @@ def test_fine_tuning_keeps_the_vocabulary_that_the_new_speech_lacks(corpus, work
         train(recipe.model_copy(update={"network": brief, "tuned": False}), corpus, work, tmp_path, jobs=1)
     )
     assert plain(recognizer.recognize(say(THANKS), sample_rate=RATE).text) == THANKS
-    assert plain(hears(recognizer)) == "広島で部屋を予約します"
+    assert plain(recognised(recognizer)) == "広島で部屋を予約します"

@@ -61,7 +61,7 @@ def _fit_scorer(
     weights = []
     for voice in voices:
         inputs = ([shard.only(voice) for shard in shards], standard, settings.spread, settings.practice.share)
-        frames = work.step(lay_out_frames, *inputs, work.folder_for(*inputs))
+        frames = work.step(lay_out_frames, *inputs, work.folder_for(lay_out_frames, *inputs))
         weights.append(tuple(work.step(fit_net, frames, net, phones, settings.practice) for net in settings.nets))
     counts = moments[:, -1].reshape(phones, PHONE_PARTS).sum(axis=1)
     log_priors = settings.prior_weight * np.log(np.maximum(counts / counts.sum(), 1e-3)).astype(np.float32)

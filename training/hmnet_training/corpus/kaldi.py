@@ -3,51 +3,89 @@
 import re
 from collections.abc import Generator
 from pathlib import Path
+from typing import NamedTuple
 
 from hmnet._util.textfile import read_text
 from hmnet.errors import InputError
 from hmnet_training.corpus.manifest import find_audio
-from hmnet_training.corpus.utterance import Findings, Utterance, gender_of, parse_span
+from hmnet_training.corpus.utterance import Findings, Utterance, gender_of, parse_channel, parse_span
 
-Table = dict[str, tuple[str, str]]  # from a key to the rest of its line, and where that is
+
+class _Line(NamedTuple):
+    """A line of a table, after its key."""
+
+    value: str
+    origin: str
+
+
+class _Segment(NamedTuple):
+    """Where an utterance lies."""
+
+    recording: str
+    start: float = 0
+    end: float | None = None
+    channel: int | None = None
+
+
+Table = dict[str, _Line]
+_MISSING = _Line("", "")
 
 
 def scan_kaldi(folder: Path, transcribed: bool) -> Findings:
-    tables = []
-    for name in ("wav.scp", "text", "segments", "utt2spk", "spk2gender"):
-        required = name == "wav.scp" or (name == "text" and transcribed)
-        tables.append((yield from _table(folder / name)) if required or (folder / name).exists() else {})
-    recordings, texts, segments, speakers, genders = tables
+    recordings = yield from _table(folder / "wav.scp", required=True)
+    texts = yield from _table(folder / "text", required=transcribed)
+    segments = yield from _table(folder / "segments")
+    speakers = yield from _table(folder / "utt2spk")
+    genders = yield from _table(folder / "spk2gender")
 
     files = {}
-    for key, (value, origin) in recordings.items():
+    for key, line in recordings.items():
         try:
-            files[key] = _audio(value, folder)
+            files[key] = _audio(line.value, folder)
         except InputError as error:
-            yield f"{origin}: {error}"
-    listed = segments or recordings
-    yield from (f"{origin}: {key} has no audio" for key, (_, origin) in texts.items() if key not in listed)
-    for key, (value, origin) in listed.items():
+            yield f"{line.origin}: {error}"
+
+    utterances = segments or recordings
+    for key, line in texts.items():
+        if key not in utterances:
+            yield f"{line.origin}: {key} has no audio"
+    for key, line in utterances.items():
         try:
-            recording, start, end = _segment(value, recordings) if segments else (key, 0, None)
+            segment = _segment(line.value, recordings) if segments else _Segment(key)
             if transcribed and key not in texts:
                 raise InputError(f"{key} has no line in `text`")
         except InputError as error:
-            yield f"{origin}: {error}"
+            yield f"{line.origin}: {error}"
             continue
-        if recording in files:
-            (text, origin), speaker = texts.get(key, ("", origin)), speakers.get(key, [""])[0]
-            gender = gender_of(genders.get(speaker, [""])[0])
-            yield Utterance(key, files[recording], text, (), speaker, gender, start, end, origin)
+        if segment.recording in files:
+            text = texts.get(key, _Line("", line.origin))
+            speaker = speakers.get(key, _MISSING).value
+            yield Utterance(
+                id=key,
+                audio=files[segment.recording],
+                text=text.value,
+                speaker=speaker,
+                gender=gender_of(genders.get(speaker, _MISSING).value),
+                start=segment.start,
+                end=segment.end,
+                channel=segment.channel,
+                origin=text.origin,
+            )
 
 
-def _table(path: Path) -> Generator[str, None, Table]:
+def _table(path: Path, *, required: bool = False) -> Generator[str, None, Table]:
+    """Yield the file's problems, and return its lines by their first fields."""
     table: Table = {}
+    if not required and not path.exists():
+        return table
     for number, line in enumerate(read_text(path).splitlines(), 1):
-        if fields := line.split(maxsplit=1):
-            if fields[0] in table:
-                yield f"{path}, line {number}: {fields[0]} is listed twice"
-            table[fields[0]] = "".join(fields[1:]).strip(), f"{path}, line {number}"
+        if not line.strip():
+            continue
+        key, *rest = line.split(maxsplit=1)
+        origin = f"{path}, line {number}"
+        if key in table:
+            yield f"{origin}: {key} is listed twice"
+        table[key] = _Line("".join(rest).strip(), origin)
     return table
 
 
@@ -59,9 +97,12 @@ def _audio(value: str, folder: Path) -> Path:
     return find_audio(value, [folder, Path(), *folder.absolute().parents[:3]])  # Kaldi runs above `data/`
 
 
-def _segment(value: str, recordings: Table) -> tuple[str, float, float | None]:
-    if len(fields := value.split()) != 3:
-        raise InputError("expected an utterance, its recording, its start and its end")
-    if fields[0] not in recordings:
-        raise InputError(f"{fields[0]} is not in wav.scp")
-    return fields[0], *parse_span(fields[1], "" if fields[2] in ("-1", "-1.0") else fields[2])
+def _segment(value: str, recordings: Table) -> _Segment:
+    """Read `recording start end [channel]`, as Kaldi's extract-segments does."""
+    fields = value.split()
+    if len(fields) not in (3, 4):
+        raise InputError("expected an utterance, its recording, its start, its end, and perhaps a channel")
+    recording, start, end, *channel = fields
+    if recording not in recordings:
+        raise InputError(f"{recording} is not in wav.scp")
+    return _Segment(recording, *parse_span(start, end), parse_channel("".join(channel)))

@@ -7,45 +7,74 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from hmnet._util.textfile import read_text
 from hmnet.errors import InputError
-from hmnet_training.corpus.utterance import Findings, Utterance, gender_of, parse_span
+from hmnet_training.corpus.utterance import Findings, Utterance, gender_of, parse_channel, parse_span
 
 _HEADER = re.compile(r'^(?:.*[\t,;])?[" ]*(?:audio|client_id)[" ]*(?:[\t,;].*)?$', re.IGNORECASE | re.MULTILINE)
-_COMMON_VOICE = {"path": "audio", "sentence": "text", "client_id": "speaker"}
 _LONGEST_CELL = 10_000_000
 
 
-def scan_manifest(path: Path, transcribed: bool) -> Findings:
-    text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
-    if not (header := _HEADER.search(text)):
-        raise InputError(f"{path} has no header line with an `audio` column")
-    rows = _rows(text, header, path)
-    names, folder = [name.lower() for name in next(rows)[1]], path.parent
-    columns = names
-    if "audio" not in names:
-        columns, folder = [_COMMON_VOICE.get(name, name) for name in names], folder / "clips"
-    if transcribed and not {"text", "phones"} & set(columns):
+class _Layout(NamedTuple):
+    """A kind of table: where its audio is, and our names for its columns."""
+
+    audio_folder: str
+    columns: dict[str, str]
+
+
+_OWN = _Layout("", {})
+_SCRIPTED = _Layout("clips", {"path": "audio", "sentence": "text", "client_id": "speaker"})
+_SPONTANEOUS = _Layout("audios", {"audio_file": "audio", "transcription": "text", "client_id": "speaker"})
+
+
+def scan_manifest(path: Path, transcribed: bool, split: str = "") -> Findings:
+    """With a `split`, a table that has a `split` column gives only those rows."""
+    rows = _rows(path)
+    _, header = next(rows)
+    names = [name.lower() for name in header]
+    layout = _layout_of(names)
+    columns = [layout.columns.get(name, name) for name in names]
+    if transcribed and "text" not in columns and "phones" not in columns:
         raise InputError(f"{path} has neither a `text` nor a `phones` column")
     if repeated := [name for name in columns if name and columns.count(name) > 1]:
         raise InputError(f"{path} has two `{repeated[0]}` columns")
+
     for line, cells in rows:
+        repeats_header = [cell.lower() for cell in cells] == names
+        if repeats_header or not any(cells):
+            continue
+        row = dict(zip(columns, cells, strict=False))
+        if split and row.get("split", split) != split:
+            continue
+        if transcribed and layout is _SPONTANEOUS and not row.get("text"):  # nobody has transcribed it yet
+            continue
         try:
             if any(cells[len(columns) :]):
                 raise InputError("more cells than the header has")
-            if any(cells) and [cell.lower() for cell in cells] != names:
-                yield _utterance(dict(zip(columns, cells, strict=False)), folder, f"{path.name}, line {line}")
+            yield _utterance(row, path.parent / layout.audio_folder, f"{path.name}, line {line}")
         except InputError as error:
             yield f"{path}, line {line}: {error}"
 
 
-def _rows(text: str, header: re.Match[str], path: Path) -> Iterator[tuple[int, list[str]]]:
+def _layout_of(names: list[str]) -> _Layout:
+    if "audio" in names:
+        return _OWN
+    return _SPONTANEOUS if "audio_file" in names else _SCRIPTED
+
+
+def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
     """Yield the header and the rows below it, each with its line."""
+    text = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
+    header = _HEADER.search(text)
+    if not header:
+        raise InputError(f"{path} has no header line with an `audio` column")
     delimiter = max("\t,;", key=header[0].count)
     # In tab-separated transcripts quotes are literal, and need not balance.
-    quoted, table = delimiter != "\t" or '"' in header[0], io.StringIO(text[header.start() :])
+    quoted = delimiter != "\t" or '"' in header[0]
     csv.field_size_limit(_LONGEST_CELL)
+    table = io.StringIO(text[header.start() :])
     reader = csv.reader(
         table, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE, strict=True
     )
@@ -60,22 +89,30 @@ def _rows(text: str, header: re.Match[str], path: Path) -> Iterator[tuple[int, l
 def _utterance(row: dict[str, str], folder: Path, origin: str) -> Utterance:
     audio = find_audio(row.get("audio", ""), [folder])
     start, end = parse_span(row.get("start", ""), row.get("end", ""))
+    channel = parse_channel(row.get("channel", ""))
+    default_id = audio.stem
+    if channel is not None:
+        default_id += f"-channel{channel}"
+    if start:
+        default_id += f"-{start:g}"
     return Utterance(
-        row.get("id") or audio.stem + (f"-{start:g}" if start else ""),
-        audio,
-        unicodedata.normalize("NFC", row.get("text", "")),
-        tuple(row.get("phones", "").split()),
-        row.get("speaker", ""),
-        gender_of(row.get("gender", "")),
-        start,
-        end,
-        origin,
+        id=row.get("id") or default_id,
+        audio=audio,
+        text=unicodedata.normalize("NFC", row.get("text", "")),
+        phones=tuple(row.get("phones", "").split()),
+        speaker=row.get("speaker", ""),
+        gender=gender_of(row.get("gender", "")),
+        start=start,
+        end=end,
+        channel=channel,
+        origin=origin,
     )
 
 
 def find_audio(name: str, folders: list[Path]) -> Path:
     """Return the file in the first folder that has it."""
-    paths = (folder / name.replace("\\", "/") for folder in folders)
-    if found := next((path for path in paths if os.path.isfile(path)), None):  # Path.is_file fails on too long a name
-        return found
+    for folder in folders:
+        path = folder / name.replace("\\", "/")
+        if os.path.isfile(path):  # Path.is_file fails on too long a name
+            return path
     raise InputError(f"there is no audio file {name[:200]!r}")

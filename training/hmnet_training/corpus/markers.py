@@ -1,4 +1,4 @@
-"""SpeechDat's marks for noise and broken words, treated as in Johansen's Norwegian recogniser (1998)."""
+"""SpeechDat's markers for noise and broken words, treated as in Johansen's Norwegian recogniser (1998)."""
 
 import re
 from dataclasses import replace
@@ -7,7 +7,7 @@ from hmnet_training.corpus.utterance import Utterance
 
 # No transcript can be right for these.
 _BROKEN = {
-    "unintelligible speech": r"(?<!\S)\*\*(?!\S)|<unk>|\[unk\]",
+    "unintelligible speech": r"(?<!\S)\*\*(?!\S)|<unk>|\[unk\]|\[unclear\]",
     "a mispronunciation": r"(?<!\S)\*\w",
     "a truncated word": r"(?<!\S)~\w|\w~(?!\S)",
 }
@@ -17,13 +17,18 @@ _MISLEADING = {
     "a filled pause": r"\[fil\]",
     "a letter said as its sound": r"(?<!\S)/[^\s/]+/(?!\S)",
 }
-_NOISE = re.compile(r"\[(?:int|fil|spk|sta)\]|[\[<][a-z_-]*(?:noise|sil|laugh|breath|cough)[a-z]*[\]>]", re.IGNORECASE)
+_NOISE = re.compile(
+    r"\[(?:int|fil|spk|sta|disfluency)\]|[\[<][a-z_-]*(?:noise|sil|laugh|breath|cough)[a-z]*[\]>]", re.IGNORECASE
+)
 
 
 def unusable(utterance: Utterance, *, training: bool) -> str | None:
     """Return why an utterance must be left out, if it must."""
     reasons = _BROKEN | _MISLEADING if training else _BROKEN
-    return next((why for why, mark in reasons.items() if re.search(mark, utterance.text, re.IGNORECASE)), None)
+    for reason, marker in reasons.items():
+        if re.search(marker, utterance.text, re.IGNORECASE):
+            return reason
+    return None
 
 
 def without_markers(utterance: Utterance) -> Utterance:

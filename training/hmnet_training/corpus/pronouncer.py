@@ -1,7 +1,7 @@
 """From a transcript to its words, each with the ways in which it may have been said."""
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 
 from rapidfuzz.distance import Levenshtein
 
@@ -12,7 +12,7 @@ from hmnet.text.letter_to_sound import Rules
 from hmnet.text.terms import PAUSE, Entry, Phones, Term
 from hmnet_training.corpus.utterance import Utterance
 
-Words = list[list[Entry]]
+Words = list[list[Entry]]  # each word of a transcript, with its variants
 
 
 class Pronouncer:
@@ -22,12 +22,18 @@ class Pronouncer:
         self, language: str, dictionary: Sequence[Entry] = (), rules: Rules | None = None, *, linear: bool = False
     ) -> None:
         """If `linear`, each word is said in its usual way alone."""
-        self.language, self._most = language, 1 if linear else None
-        self.rules = rules or (Rules() if self.writing.separator and not dictionary else None)
-        # Lines of text, because a copy goes with every job, and named tuples are slow to pickle.
+        self.language = language
+        self._most_variants = 1 if linear else None
+        self.rules = rules
+        if not rules and not dictionary and self.writing.separator:
+            self.rules = Rules()
+        # A word's spelling and then its pronunciations, as lines of text: a copy goes with every job, and named
+        # tuples are slow to pickle.
         self._lines: dict[str, str] = {}
-        for (text, *_), phones in dict.fromkeys(dictionary):
-            self._lines[text.casefold()] = self._lines.get(text.casefold(), text) + "\n" + " ".join(phones)
+        for entry in dict.fromkeys(dictionary):
+            key = entry.term.text.casefold()
+            self._lines.setdefault(key, entry.term.text)
+            self._lines[key] += "\n" + " ".join(entry.phones)
 
     @property
     def writing(self) -> Writing:
@@ -35,10 +41,11 @@ class Pronouncer:
 
     def variants(self, entry: Entry) -> list[Entry]:
         if lines := self._lines.get(entry.term.text.casefold()):
-            text, *sounds = lines.split("\n")
-            return [Entry(Term(text), tuple(sound.split())) for sound in sounds[: self._most]]
+            text, *pronunciations = lines.split("\n")
+            return [Entry(Term(text), tuple(line.split())) for line in pronunciations[: self._most_variants]]
         if self.rules:
-            return [Entry(entry.term, phones) for phones in self.rules.pronounce(entry.term.text)[: self._most]]
+            by_rule = self.rules.pronounce(entry.term.text)
+            return [Entry(entry.term, phones) for phones in by_rule[: self._most_variants]]
         return [entry] if entry.phones else []
 
     def dictionary(self) -> list[Entry]:
@@ -50,22 +57,31 @@ class Pronouncer:
             entries = [entry for entry in entries if self.variants(entry)]
         words = [self.variants(entry) for entry in entries]
         if utterance.phones:
-            guess = [variants[0].phones for variants in words if variants]
-            return [[Entry(Term(" ".join(phones)), phones)] for phones in _divide(utterance.phones, guess)]
+            expected = [variants[0].phones for variants in words if variants]
+            return [[Entry(Term(" ".join(phones)), phones)] for phones in _divide(utterance.phones, expected)]
         if unknown := [entry.term.text for entry, variants in zip(entries, words, strict=True) if not variants]:
             raise InputError(f"no pronunciation for {', '.join(dict.fromkeys(unknown))}")
         return words
 
 
+def phones_of(words: Words) -> set[str]:
+    """Return the phones that any variant uses."""
+    return {phone for entry in chain.from_iterable(words) for phone in entry.phones}
+
+
 def _divide(phones: Phones, words: Sequence[Phones]) -> list[Phones]:
     """Cut given phones where a pause may fall: at marked pauses, and where the text's words end."""
+    cuts = {0, len(phones)}
+    for place, phone in enumerate(phones):
+        if phone == PAUSE or not words:
+            cuts.update((place, place + 1))
     word_ends = set(accumulate(map(len, words)))
-    cuts = {0, len(phones), *(place + side for place, phone in enumerate(phones) if phone == PAUSE for side in (0, 1))}
-    for block in Levenshtein.opcodes([phone for word in words for phone in word], phones).as_matching_blocks():
+    expected = [phone for word in words for phone in word]
+    for block in Levenshtein.opcodes(expected, phones).as_matching_blocks():
         cuts.update(block.b + n for n in range(block.size + 1) if block.a + n in word_ends)
-    if not words:
-        cuts.update(range(len(phones)))
-    pieces = (
-        phones[n : min(n + MAX_WORD_PHONES, b)] for a, b in pairwise(sorted(cuts)) for n in range(a, b, MAX_WORD_PHONES)
-    )
+
+    pieces: list[Phones] = []
+    for start, stop in pairwise(sorted(cuts)):
+        word = phones[start:stop]
+        pieces += [word[n : n + MAX_WORD_PHONES] for n in range(0, len(word), MAX_WORD_PHONES)]
     return [piece for piece in pieces if piece != (PAUSE,)]

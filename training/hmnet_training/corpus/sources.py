@@ -20,7 +20,8 @@ _LABELS: dict[str, Callable[[Path, Utterance], Findings]] = {
     ".trs": read_trs,
     ".lab": read_lab,
 }
-_COMMON_VOICE_TABLES = ("train.tsv", "validated.tsv")
+# The folder of audio, and the table beside it: two of scripted speech, then that of spontaneous speech.
+_COMMON_VOICE_TABLES = (("clips", "train.tsv"), ("clips", "validated.tsv"), ("audios", "ss-corpus-*.tsv"))
 
 
 def read_source(path: Path, *, transcribed: bool = True, whole: bool = False) -> list[Utterance]:
@@ -37,8 +38,11 @@ def scan_source(path: Path, *, transcribed: bool = True, whole: bool = False) ->
         found.extend(_scan(path, transcribed, whole))
     except InputError as error:
         found.append(str(error))
-    problems = [item for item in found if isinstance(item, str)] if found else [f"{path} lists no recordings"]
-    return [item for item in found if isinstance(item, Utterance)], problems
+    if not found:
+        return [], [f"{path} lists no recordings"]
+    utterances = [item for item in found if isinstance(item, Utterance)]
+    problems = [item for item in found if isinstance(item, str)]
+    return utterances, problems
 
 
 def _scan(path: Path, transcribed: bool, whole: bool) -> Findings:
@@ -46,34 +50,49 @@ def _scan(path: Path, transcribed: bool, whole: bool) -> Findings:
         return scan_ascii(path) if path.suffix.lower() == ".ascii" else scan_manifest(path, transcribed)
     if (path / "wav.scp").exists():
         return scan_kaldi(path, transcribed)
-    if (path / "clips").is_dir() and (
-        tables := [path / name for name in _COMMON_VOICE_TABLES if (path / name).exists()]
-    ):
-        return scan_manifest(tables[0], transcribed)
+    if table := _common_voice_table(path):
+        return scan_manifest(table, transcribed, split="train")
     return _scan_folder(path, transcribed, whole)
+
+
+def _common_voice_table(folder: Path) -> Path | None:
+    for audio_folder, pattern in _COMMON_VOICE_TABLES:
+        if (folder / audio_folder).is_dir() and (table := min(folder.glob(pattern), default=None)):
+            return table
+    return None
 
 
 def _scan_folder(folder: Path, transcribed: bool, whole: bool) -> Findings:
     """Each recording has its transcript beside it. Subfolders are speakers."""
-    files: dict[Path, dict[str, Path]] = {}
+    by_stem: dict[Path, dict[str, Path]] = {}
     for file in sorted(folder.rglob("[!.]*")):
-        files.setdefault(file.with_suffix(""), {})[file.suffix.lower()] = file
-    for stem, kinds in files.items():
-        for audio in [file for suffix, file in kinds.items() if suffix in _AUDIO and os.path.isfile(file)][:1]:
-            place = stem.relative_to(folder)
-            recording = Utterance("_".join(place.parts), audio, speaker=place.parent.name, origin=str(audio))
-            try:
-                if ".txt" in kinds:
-                    text = unicodedata.normalize("NFC", read_text(kinds[".txt"]).strip())
-                    recording = replace(recording, text=text, origin=str(kinds[".txt"]))
-                readers = [suffix for suffix in _LABELS if suffix in kinds]
-                if whole and kinds.keys() & {".txt", ".lab"}:
-                    readers = [] if ".txt" in kinds else [".lab"]
-                if readers:
-                    yield from _LABELS[readers[0]](kinds[readers[0]], recording)
-                elif ".txt" in kinds or not transcribed:
-                    yield recording
-                else:
-                    yield f"{audio} has no .txt, .lab, .TextGrid or .TRS file beside it"
-            except InputError as error:
-                yield str(error)
+        by_stem.setdefault(file.with_suffix(""), {})[file.suffix.lower()] = file
+    for stem, files in by_stem.items():
+        recordings = [file for suffix, file in files.items() if suffix in _AUDIO and os.path.isfile(file)]
+        if not recordings:
+            continue
+        audio = recordings[0]
+        place = stem.relative_to(folder)
+        recording = Utterance("_".join(place.parts), audio, speaker=place.parent.name, origin=str(audio))
+        try:
+            yield from _with_transcript(recording, files, transcribed, whole)
+        except InputError as error:
+            yield str(error)
+
+
+def _with_transcript(recording: Utterance, files: dict[str, Path], transcribed: bool, whole: bool) -> Findings:
+    """`files` are those of the recording's name, by their suffixes."""
+    if text_file := files.get(".txt"):
+        text = unicodedata.normalize("NFC", read_text(text_file).strip())
+        recording = replace(recording, text=text, origin=str(text_file))
+    labels = next((suffix for suffix in _LABELS if suffix in files), None)
+    if whole and text_file:
+        yield recording
+    elif whole and ".lab" in files:
+        yield from read_lab(files[".lab"], recording)
+    elif labels:
+        yield from _LABELS[labels](files[labels], recording)
+    elif text_file or not transcribed:
+        yield recording
+    else:
+        yield f"{recording.audio} has no .txt, .lab, .TextGrid or .TRS file beside it"

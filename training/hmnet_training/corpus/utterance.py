@@ -1,7 +1,9 @@
 """One recording, or a stretch of one, with what is known of it."""
 
+import re
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -16,40 +18,55 @@ from hmnet_training.corpus.noise import TELEPHONE_RATE, through_telephone
 
 Gender = Literal["male", "female", ""]
 _GENDERS: dict[str, Gender] = {"m": "male", "男": "male", "f": "female", "女": "female"}
+_LARGEST_NUMBER = 1e9
 
 
 @dataclass(frozen=True)
 class Utterance:
+    """What every corpus format is read into."""
+
     id: str
     audio: Path
     text: str = ""
     phones: Phones = ()
     speaker: str = ""
     gender: Gender = ""
-    start: float = 0
+    start: float = 0  # seconds
     end: float | None = None
     origin: str = ""  # the file and line, for messages
     times: tuple[float, ...] = ()  # seconds after `start` at which each phone begins, and at which the last ends
     pronunciations: tuple[tuple[str, Phones], ...] = ()  # of its words, if its labels show them
-    telephone: bool = False  # hear it through a telephone line
+    telephone: bool = False  # pass it through a telephone line
     stamp: tuple[int, int] = (0, 0)  # the file's size and time, so that cached steps notice a change
+    channel: int | None = None  # counted from 0; without it, the channels are mixed
+
+    @property
+    def description(self) -> str:
+        return f"{self.id} ({self.origin})"
 
     def stamped(self) -> "Utterance":
         stat = self.audio.stat()
         return replace(self, audio=self.audio.absolute(), stamp=(stat.st_size, stat.st_mtime_ns))
 
     def samples(self, channel: int | None = None) -> tuple[Floats, int]:
+        """Return its samples and their rate. `channel` serves if it names none of its own."""
+        if self.channel is not None:
+            channel = self.channel
+        pieces = [np.empty(0, np.float32)]
         with open_audio(self.audio, channel=channel, start=self.start) as recording:
-            rate, pieces = recording.sample_rate, [np.empty(0, np.float32)]
-            wanted = sys.maxsize if self.end is None else round(self.end * rate) - round(self.start * rate)
+            rate = recording.sample_rate
+            missing = sys.maxsize if self.end is None else round(self.end * rate) - round(self.start * rate)
             for block in recording.blocks:
-                pieces.append(block[:wanted])
-                if (wanted := wanted - len(block)) <= 0:
+                pieces.append(block[:missing])
+                missing -= len(block)
+                if missing <= 0:
                     break
         samples = np.concatenate(pieces)
         if self.start and not len(samples):
             raise InputError(f"{self.audio.name} ends before the start, {self.start:g} s")
-        return (through_telephone(samples, rate), TELEPHONE_RATE) if self.telephone else (samples, rate)
+        if self.telephone:
+            return through_telephone(samples, rate), TELEPHONE_RATE
+        return samples, rate
 
 
 # What a reader yields: utterances, and in their midst a message for each problem.
@@ -57,6 +74,7 @@ Findings = Iterator[Utterance | str]
 
 
 def report(problems: Sequence[str]) -> None:
+    """Raise one error that lists the problems, if there are any."""
     if problems:
         raise InputError("\n".join(problems))
 
@@ -66,20 +84,27 @@ def gender_of(text: str) -> Gender:
 
 
 def parse_span(start: str, end: str) -> tuple[float, float | None]:
-    """Read two times in seconds, either of which may be empty."""
-    first, last = (
-        parse_number(start or "0", "`start` must be seconds"),
-        end and parse_number(end, "`end` must be seconds"),
-    )
-    if isinstance(last, float) and last <= first:
+    """Read two times in seconds. Either may be empty; an end of -1, as in Kaldi, is the recording's."""
+    first = parse_number(start or "0", "`start` must be seconds")
+    if not end or re.fullmatch(r"-1(\.0*)?", end):
+        return first, None
+    last = parse_number(end, "`end` must be seconds")
+    if last <= first:
         raise InputError("`end` must come after `start`")
-    return first, last if isinstance(last, float) else None
+    return first, last
+
+
+def parse_channel(text: str) -> int | None:
+    if not text:
+        return None
+    if not re.fullmatch(r"\d{1,3}", text):
+        raise InputError(f"a channel must be a number counted from 0, not {text[:40]!r}")
+    return int(text)
 
 
 def parse_number(text: str, demand: str) -> float:
-    try:
-        if 0 <= (number := float(text)) < 1e9:
+    with suppress(ValueError):
+        number = float(text)
+        if 0 <= number < _LARGEST_NUMBER:
             return number
-    except ValueError:
-        pass
     raise InputError(f"{demand}, such as 1.5, not {text[:40]!r}")

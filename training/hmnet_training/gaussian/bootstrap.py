@@ -1,7 +1,7 @@
-"""A first hold on long recordings, with no model: forward-backward over ever more of their openings.
+"""A first alignment of long recordings, with no model: forward-backward over ever more of their openings.
 
 The start of a text is known to lie at the start of its recording, and pauses to lie between words. That is enough to
-learn rough sounds from the first seconds, and those sounds carry the alignment further.
+learn rough phone models from the first seconds, and those carry the alignment further.
 """
 
 from collections.abc import Sequence
@@ -9,102 +9,171 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmnet._util.arrays import Doubles, Flags, Floats, Ints, Records, offsets_of
+from hmnet._util.arrays import Doubles, Flags, Floats, Ints, offsets_of
 from hmnet._util.jit import kernel
 from hmnet.acoustic.gmm.gaussian import expand
 from hmnet.frontend.features import FrontEnd
 from hmnet.frontend.spectra import FeatureConfig
-from hmnet_training.gaussian.estimation import fit_mixtures
+from hmnet_training.gaussian.estimation import fit_mixtures, one_gaussian_each
 from hmnet_training.gaussian.features import delta_transform
 
-_ANALYSIS = FeatureConfig(shift=320, window=480)
+_FEATURES = FeatureConfig(shift=320, window=480)
 _FRAME_RATE = 50
-_LEAST_PAUSE, _OPENING = 10, 6000  # frames
+_STATES_PER_PHONE = 2
+_LEAST_PAUSE_FRAMES = 10
+_OPENING_FRAMES = 6000
 _PASSES = 40
-_WITHIN_WORD = 1e-3  # the odds of a pause there
+_FIRST_SHARE = 0.15  # of an opening, that the first pass sees
+_HIGHEST_PACE = 0.9
+_PAUSE_WITHIN_WORD = 1e-3  # its odds against a pause between words
+_LOWEST_SCORE = -12  # nats below a frame's best
+_PRIOR_FRAMES = 5  # of all the speech, added to each state's
+_SMOOTHING = 50
+_TRUSTED_SHARE = 0.95  # of the frames aligned; the end is free, so it is less sure
+_PRUNED = 1e-30  # of a frame's best forward probability
 
 
 class Opening(NamedTuple):
-    expanded: Floats  # the frames that are not in pauses
-    seconds: Doubles  # of each
-    after_pause: Flags
-    states: Ints  # two for each phone of the text
-    word_starts: Ints  # into the states
-    pace: float  # states for each frame, over the whole recording
+    """The first minutes of a recording without their pauses, and the states of its whole text."""
+
+    expanded: Floats  # (frames, 2 * dimension + 1)
+    seconds: Doubles  # (frames,): each one's time in the recording
+    after_pause: Flags  # (frames,)
+    states: Ints  # (places,): the text as a chain of states
+    word_starts: Ints  # into `states`
+    pace: float  # places for each frame, over the whole recording
+
+
+class Pause(NamedTuple):
+    """A pause that surely lies between two words."""
+
+    next_word: int
+    seconds: float
 
 
 def opening_of(samples: Floats, words: Sequence[Sequence[int]]) -> Opening:
-    features = FrontEnd(_ANALYSIS, transform=delta_transform(_ANALYSIS.size, 2)[: 2 * _ANALYSIS.size]).features(samples)
-    quiet = features[:, 0] < np.percentile(features[:, 0], [5, 90]) @ [0.7, 0.3]
+    statics_and_deltas = delta_transform(_FEATURES.size, 2)[: 2 * _FEATURES.size]
+    features = FrontEnd(_FEATURES, transform=statics_and_deltas).features(samples)
+    spoken = _spoken_frames(features[:, 0])
+    features = features[spoken]
+    standardised = (features - features.mean(axis=0)) / (features.std(axis=0) + 1e-6)
+
+    phones = np.array([phone for word in words for phone in word])
+    states = (_STATES_PER_PHONE * phones[:, None] + np.arange(_STATES_PER_PHONE)).ravel()
+    opening_frames = spoken[:_OPENING_FRAMES]
+    return Opening(
+        expanded=expand(standardised[:_OPENING_FRAMES]),
+        seconds=opening_frames / _FRAME_RATE,
+        after_pause=np.diff(opening_frames, prepend=0) > 1,
+        states=states.astype(np.int32),
+        word_starts=_STATES_PER_PHONE * offsets_of([len(word) for word in words]),
+        pace=min(len(states) / len(spoken), _HIGHEST_PACE),
+    )
+
+
+def _spoken_frames(power: Floats) -> np.ndarray:
+    """Return the frames that are not in a long run of quiet ones."""
+    threshold = np.percentile(power, [5, 90]) @ [0.7, 0.3]
+    quiet = power < threshold
     runs = np.cumsum(np.diff(quiet, prepend=quiet[:1]))
-    spoken = np.flatnonzero(~quiet | (np.bincount(runs)[runs] < _LEAST_PAUSE))
-    states = np.array([2 * phone + half for word in words for phone in word for half in (0, 1)], np.int32)
-    pace, features = min(len(states) / len(spoken), 0.9), features[spoken]
-    features = ((features - features.mean(axis=0)) / (features.std(axis=0) + 1e-6))[:_OPENING]
-    spoken, word_starts = spoken[:_OPENING], 2 * offsets_of([len(word) for word in words])
-    return Opening(expand(features), spoken / _FRAME_RATE, np.diff(spoken, prepend=0) > 1, states, word_starts, pace)
+    run_lengths = np.bincount(runs)[runs]
+    return np.flatnonzero(~quiet | (run_lengths < _LEAST_PAUSE_FRAMES))
 
 
-def find_pauses(openings: Sequence[Opening], phones: int) -> list[list[tuple[int, float]]]:
-    """Return, for each opening, pauses that surely lie between words: the word that follows, and the time."""
-    terms = np.zeros((2 * phones, openings[0].expanded.shape[1]), np.float32)
-    found: list[list[tuple[int, float]]] = []
+def find_pauses(openings: Sequence[Opening], phones: int) -> list[list[Pause]]:
+    """Return each opening's pauses, from the last pass of a flat-start training on them all."""
+    state_count = _STATES_PER_PHONE * phones
+    terms = np.zeros((state_count, openings[0].expanded.shape[1]), np.float32)
+    pauses: list[list[Pause]] = []
     for progress in np.linspace(0, 1, _PASSES):
-        moments, found = np.zeros(terms.shape), []
+        # The stretch that is aligned grows, and the acoustic scale rises, as the models get better.
+        frame_count = round(_OPENING_FRAMES * _FIRST_SHARE ** max(1 - 1.3 * progress, 0))
+        acoustic_scale = 0.1 + 0.15 * progress
+        moments = np.zeros(terms.shape)
+        pauses = []
         for opening in openings:
-            frames = opening.expanded[: round(_OPENING * 0.15 ** max(1 - 1.3 * progress, 0))]
-            scores = (0.1 + 0.15 * progress) * frames @ terms.T
-            odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -12), dtype=np.float64)
-            states = opening.states[: round(1.5 * opening.pace * len(frames))]
-            pause_odds = np.where(np.isin(range(len(states)), opening.word_starts), 1, _WITHIN_WORD)
-            posteriors, places = _forward_backward(odds, opening.after_pause, states, pause_odds, opening.pace)
+            frames = opening.expanded[:frame_count]
+            posteriors, places = _align(opening, acoustic_scale * frames @ terms.T)
             moments += posteriors.T @ frames
-            found.append(_pauses(opening, places))
-        terms = fit_mixtures(
-            moments + 5 * moments.sum(axis=0) / moments[:, -1].sum(), offsets_of(np.ones(len(terms))), 50
-        ).terms
-    return found
+            pauses.append(_pauses_between_words(opening, places))
+        prior = _PRIOR_FRAMES * moments.sum(axis=0) / moments[:, -1].sum()
+        terms = fit_mixtures(moments + prior, one_gaussian_each(state_count), _SMOOTHING).terms
+    return pauses
 
 
-def _pauses(opening: Opening, places: Records) -> list[tuple[int, float]]:
-    frames = np.flatnonzero(opening.after_pause[: round(0.95 * len(places))])
+def _align(opening: Opening, scores: Floats) -> tuple[Doubles, Ints]:
+    """Return the states' posteriors, (frames, states), and each frame's likeliest place in the text."""
+    relative = scores - scores.max(axis=1, keepdims=True)
+    odds = np.exp(np.maximum(relative, _LOWEST_SCORE), dtype=np.float64)
+    states = opening.states[: round(1.5 * opening.pace * len(scores))]  # as far as a fast speaker could get
+    starts_word = np.isin(range(len(states)), opening.word_starts)
+    pause_odds = np.where(starts_word, 1, _PAUSE_WITHIN_WORD)
+    forward, bounds = _forward(odds, opening.after_pause, states, pause_odds, opening.pace)
+    return _backward(forward, bounds, odds, opening.after_pause, states, pause_odds, opening.pace)
+
+
+def _pauses_between_words(opening: Opening, places: Ints) -> list[Pause]:
+    frames = np.flatnonzero(opening.after_pause[: round(_TRUSTED_SHARE * len(places))])
     frames = frames[np.isin(places[frames], opening.word_starts) & (frames > 0)]
+    next_words = np.searchsorted(opening.word_starts, places[frames])
     times = (opening.seconds[frames - 1] + opening.seconds[frames]) / 2
-    return list(zip(np.searchsorted(opening.word_starts, places[frames]).tolist(), times.tolist(), strict=True))
+    return list(map(Pause, next_words.tolist(), times.tolist()))
 
 
 @kernel
-def _forward_backward(
-    odds: Doubles, after_pause: Flags, states: Ints, pause_odds: Doubles, pace: float
-) -> tuple[Doubles, Ints]:
-    """Return the posteriors of the states, and each frame's likeliest place in the text. The end is free."""
-    frames, size = len(odds), len(states)
-    forward, flow = np.zeros((frames, size), np.float32), np.zeros(size + 1)
-    bounds, low, high = np.empty((frames, 2), np.int32), 0, 1
-    flow[0] = 1
-    for frame in range(frames):
-        high, peak = min(high + 1, size), 0.0
+def _forward(
+    odds: Doubles,  # (frames, states): likelihoods, each frame at any scale
+    after_pause: Flags,  # (frames,)
+    states: Ints,  # (places,)
+    pause_odds: Doubles,  # (places,): of a pause before each
+    pace: float,  # the probability of moving on one place
+) -> tuple[Floats, Ints]:
+    """Return the scaled forward probabilities, (frames, places), and the range of places within each frame's beam."""
+    forward = np.zeros((len(odds), len(states)), np.float32)
+    bounds = np.empty((len(odds), 2), np.int32)
+    alpha = np.zeros(len(states))
+    alpha[0] = 1
+    low, high = 0, 1
+    for frame in range(len(odds)):
+        high = min(high + 1, len(states))
+        peak = 0.0
         for place in range(high - 1, low - 1, -1):
-            flow[place] = (1 - pace) * flow[place] + (pace * flow[place - 1] if place > low else 0)
-            flow[place] *= odds[frame, states[place]] * (pause_odds[place] if after_pause[frame] else 1)
-            peak = max(peak, flow[place])
-        flow[low:high] /= peak
-        while flow[low] < 1e-30:
+            entering = pace * alpha[place - 1] if place > low else 0
+            pause = pause_odds[place] if after_pause[frame] else 1
+            alpha[place] = (1 - pace) * alpha[place] + entering
+            alpha[place] *= odds[frame, states[place]] * pause
+            peak = max(peak, alpha[place])
+        alpha[low:high] /= peak
+        while alpha[low] < _PRUNED:
             low += 1
-        while flow[high - 1] < 1e-30:
+        while alpha[high - 1] < _PRUNED:
             high -= 1
-            flow[high] = 0
-        forward[frame, low:high], bounds[frame, 0], bounds[frame, 1] = flow[low:high], low, high
-    posteriors, places = np.zeros(odds.shape), np.empty(frames, np.int32)
-    flow[:] = 1
-    for frame in range(frames - 1, -1, -1):
+            alpha[high] = 0
+        forward[frame, low:high] = alpha[low:high]
+        bounds[frame, 0] = low
+        bounds[frame, 1] = high
+    return forward, bounds
+
+
+@kernel
+def _backward(
+    forward: Floats, bounds: Ints, odds: Doubles, after_pause: Flags, states: Ints, pause_odds: Doubles, pace: float
+) -> tuple[Doubles, Ints]:
+    """Finish `_align`, from the results and arguments of `_forward`. The last frame may be at any place."""
+    posteriors = np.zeros(odds.shape)
+    places = np.empty(len(odds), np.int32)
+    beta = np.ones(len(states) + 1)
+    for frame in range(len(odds) - 1, -1, -1):
         low, high = bounds[frame]
-        joint = forward[frame, low:high] * flow[low:high]
-        total, places[frame] = joint.sum(), low + joint.argmax()
-        flow[:low], flow[high:] = 0, 0
+        joint = forward[frame, low:high] * beta[low:high]
+        total = joint.sum()
+        places[frame] = low + joint.argmax()
+        beta[:low] = 0
+        beta[high:] = 0
         for place in range(low, high):
             posteriors[frame, states[place]] += joint[place - low] / total
-            flow[place] *= odds[frame, states[place]] * (pause_odds[place] if after_pause[frame] else 1) / total
+            pause = pause_odds[place] if after_pause[frame] else 1
+            beta[place] *= odds[frame, states[place]] * pause / total
         for place in range(max(low - 1, 0), high):
-            flow[place] = (1 - pace) * flow[place] + pace * flow[place + 1]
+            beta[place] = (1 - pace) * beta[place] + pace * beta[place + 1]
     return posteriors, places

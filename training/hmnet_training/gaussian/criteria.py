@@ -9,13 +9,14 @@ from hmnet_training.gaussian.splits import contextual_split, division_gain
 class Contexts(NamedTuple):
     """The phones that a state has met in one place of the triphone."""
 
-    tallies: Doubles
-    phones: Records
-    nearest: Records  # for every phone, the one of these that it sounds most like
-    floor: Doubles
-    least_frames: float
+    tallies: Doubles  # (phones met, tally width)
+    phones: Records  # (phones met,)
+    nearest: Records  # (all phones,): the one of those met that each sounds most like
+    floor: Doubles  # (dimension,): the least variances
+    least_frames: float  # for each child
 
     def gain(self, second: Flags) -> float:
+        """Return the log-likelihood gained if the phones that are flagged go to the second child."""
         return division_gain(self.tallies, second, self.floor, self.least_frames)
 
 
@@ -28,4 +29,5 @@ class Criterion:
         return gain, second[contexts.nearest]
 
     def urgency(self, tally: Doubles, gain: float, floor: Doubles) -> float:
+        """States are split in falling order of this."""
         return gain

@@ -9,7 +9,7 @@ import numpy as np
 from hmnet._util.arrays import Doubles, Floats
 from hmnet.acoustic.gmm.gaussian import Mixtures
 from hmnet.acoustic.gmm.occupancy import occupancy
-from hmnet_training.gaussian.features import LabelledSpeech
+from hmnet_training.gaussian.features import LabelledSpeech, all_batches
 from hmnet_training.gaussian.model import GaussianModel
 from hmnet_training.gaussian.transforms import add_products
 from hmnet_training.jobs import dealt, each, total
@@ -20,33 +20,43 @@ _GAUSSIANS_AT_ONCE = 500
 
 
 class _Scatter(NamedTuple):
-    counts: Doubles
-    products: Floats  # of each Gaussian's frames about its mean, in units of its deviations
+    """Sums over each Gaussian's frames."""
+
+    counts: Doubles  # (Gaussians,)
+    products: Floats  # (Gaussians, dimension, dimension): about the mean, in standard deviations
 
 
 def with_factors(speech: Sequence[LabelledSpeech], model: GaussianModel) -> Mixtures:
-    counts, products = total(each(_scatter, dealt(speech), model))
-    products /= (counts + _PRIOR_FRAMES)[:, None, None]
-    parts = np.split(products, range(_GAUSSIANS_AT_ONCE, len(products), _GAUSSIANS_AT_ONCE))
-    return replace(model.mixtures, loadings=np.concatenate(list(each(_loadings, parts))))
+    counts, correlations = total(each(_scatter, dealt(speech), model))
+    correlations /= (counts + _PRIOR_FRAMES)[:, None, None]
+    parts = np.split(correlations, range(_GAUSSIANS_AT_ONCE, len(correlations), _GAUSSIANS_AT_ONCE))
+    loadings = np.concatenate(list(each(_loadings, parts)))
+    return replace(model.mixtures, loadings=loadings)
 
 
 def _scatter(speech: Sequence[LabelledSpeech], model: GaussianModel) -> _Scatter:
-    mixtures, (gaussians, size) = model.mixtures, model.mixtures.means.shape
-    found = _Scatter(np.zeros(gaussians), np.zeros((gaussians, size, size), np.float32))
-    for expanded, labels in (batch for part in speech for batch in part.batches(model.transform)):
+    mixtures = model.mixtures
+    gaussian_count, size = mixtures.means.shape
+    deviations = np.sqrt(mixtures.variances)
+    counts = np.zeros(gaussian_count)
+    products = np.zeros((gaussian_count, size, size), np.float32)
+    for expanded, labels in all_batches(speech, model.transform):
         shares = occupancy(expanded, labels, model.hmnet, mixtures).shares
-        owners, weights = shares["gaussian"].copy(), shares["weight"].copy()
-        gaps = (expanded[shares["frame"], :size] - mixtures.means[owners]) / np.sqrt(mixtures.variances)[owners]
-        found.counts[:] += np.bincount(owners, weights, gaussians)
-        add_products(found.products, owners, gaps, weights)
-    return found
+        gaussians = np.ascontiguousarray(shares["gaussian"])
+        weights = np.ascontiguousarray(shares["weight"])
+        residuals = (expanded[shares["frame"], :size] - mixtures.means[gaussians]) / deviations[gaussians]
+        counts += np.bincount(gaussians, weights, gaussian_count)
+        add_products(products, gaussians, residuals, weights)
+    return _Scatter(counts, products)
 
 
-def _loadings(products: Floats) -> Floats:
-    """Each factor takes what its eigenvalue has beyond those that are left out."""
-    size = products.shape[1]
+def _loadings(correlations: Floats) -> Floats:
+    """Each factor takes what its eigenvalue has beyond those that are left out: (Gaussians, factors, dimension)."""
+    size = correlations.shape[1]
     factors = min(_FACTORS, size - 1)
-    values, vectors = np.linalg.eigh(np.where(np.eye(size, dtype=bool), np.float32(1), products))
-    beyond = np.maximum(values[:, -factors:] - values[:, :-factors].mean(axis=1, keepdims=True), 0)
-    return np.ascontiguousarray(np.sqrt(beyond)[:, :, None] * vectors.transpose(0, 2, 1)[:, -factors:], np.float32)
+    unit_diagonal = np.where(np.eye(size, dtype=bool), np.float32(1), correlations)
+    values, vectors = np.linalg.eigh(unit_diagonal)
+    left_out = values[:, :-factors].mean(axis=1, keepdims=True)
+    excess = np.maximum(values[:, -factors:] - left_out, 0)
+    directions = vectors.transpose(0, 2, 1)[:, -factors:]
+    return np.ascontiguousarray(np.sqrt(excess)[:, :, None] * directions, np.float32)

@@ -9,6 +9,8 @@ from hmnet.acoustic.topology import HMnet
 
 @dataclass(frozen=True)
 class GaussianModel:
+    """What each pass of training takes and gives."""
+
     transform: Floats  # from spliced statics to features
     hmnet: HMnet
     mixtures: Mixtures

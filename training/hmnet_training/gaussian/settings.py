@@ -24,6 +24,8 @@ class Copy(Strict):
 
 
 class Topology(Strict):
+    """How the HMnet is laid out or grown."""
+
     method: Literal["ml-sss", "sss", "tree", "half-syllables", "phones"] = "ml-sss"
     voice: VoiceName = "pooled"  # whose speech it is grown on
     states: int = Field(800, ge=1, le=50_000)
@@ -39,7 +41,7 @@ class Topology(Strict):
 
 
 class GaussianSettings(Strict):
-    """The defaults are those of the ATR report, on MFCCs."""
+    """How a Gaussian model is trained. The defaults are those of the ATR report, on MFCCs."""
 
     analysis: FeatureConfig = FeatureConfig()
     mean: MeanSettings | None = MeanSettings()  # `false` in a recipe leaves the mean in
@@ -71,4 +73,6 @@ class GaussianSettings(Strict):
     def _labels_fit(self) -> Self:
         if self.aligner and (self.copies or self.lda):
             raise ValueError("an aligner's labels serve neither copies nor LDA")
+        if self.aligner and self.aligner.word_ends and not self.word_ends:
+            raise ValueError("an aligner has the phones of its model; set word_ends there")
         return self

@@ -1,4 +1,4 @@
-"""Growing an HMnet by successive state splitting: by maximum likelihood, as first published, or with decision trees.
+"""Growing an HMnet by successive state splitting.
 
 Each round runs Baum-Welch over the labels once, then makes the best splits on those statistics until the net is a
 third larger. The table of every triphone's path is split along with the states, so unseen contexts are always filled.
@@ -11,204 +11,206 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmnet._util.arrays import Doubles, Flags, Floats, Ints, Records, offsets_of
-from hmnet.acoustic.gmm.occupancy import add_rows, label_states, occupancy
+from hmnet._util.arrays import Doubles, Flags, Floats, Ints, Records
 from hmnet.acoustic.topology import MAX_PATH, HMnet
 from hmnet.lm.word_ends import plain
 from hmnet_training.gaussian import estimation
 from hmnet_training.gaussian.criteria import Contexts, Criterion
-from hmnet_training.gaussian.features import Shard
+from hmnet_training.gaussian.features import PAUSE_PHONE, Shard
 from hmnet_training.gaussian.model import GaussianModel
 from hmnet_training.gaussian.settings import Topology
-from hmnet_training.gaussian.splits import TALLY_TAIL, temporal_gain, temporal_pass
+from hmnet_training.gaussian.split_statistics import SplitStatistics, gather_split_statistics
+from hmnet_training.gaussian.splits import COUNT, STAYS, temporal_gain
 from hmnet_training.jobs import dealt, each, log, total
 from hmnet_training.registry import SPLIT_CRITERIA
 
 _GROWTH = 4 / 3
-_TEMPORAL = 3  # beside the three contextual factors
-_TEMPORAL_PASSES = 3
+_LEFT, _CENTRE, _RIGHT, _TIME = range(4)  # the domains in which a state can be split
 _SHARDS_PER_JOB = 6  # a job's tallies are large to send
-
-
-class _Survey(NamedTuple):
-    tallies: Doubles  # (seen triphones * the longest path allowed, width)
-    pairs: Doubles  # (states, 2, width), were each state split in time
-    entropies: Doubles
-    too_short: int
+_FIRST_MOVES = (70.0, 25.0, 2.0)  # stays, steps and skips
 
 
 def initial_hmnet(phones: Sequence[str], topology: Topology) -> HMnet:
-    """Three states for each phone; the first and last may be shared by all, as in the report's 27.
+    """Three states for each phone; the first and last may be shared by all, as in the ATR report's 27.
 
     A word-final phone starts with the plain one's states, and gets its own where a split pays.
     """
-    distinct = list(dict.fromkeys(map(plain, phones[1:])))
-    pause, own = topology.pause_states, np.array([distinct.index(plain(phone)) for phone in phones[1:]])
+    plain_phones = [plain(phone) for phone in phones[1:]]
+    distinct = list(dict.fromkeys(plain_phones))
     paths = np.full((len(phones), MAX_PATH), -1, np.int32)
-    paths[0, :pause] = range(pause)
-    shared = topology.start == "shared"
-    paths[1:, :3] = pause + (np.stack([0 * own, own + 2, 0 * own + 1], 1) if shared else 3 * own[:, None] + range(3))
-    moves = np.tile([70.0, 25.0, 2.0], (paths.max() + 1, 1))
+    paths[PAUSE_PHONE, : topology.pause_states] = range(topology.pause_states)
+    for path, phone in zip(paths[1:], plain_phones, strict=True):
+        number = distinct.index(phone)
+        if topology.start == "shared":
+            path[:3] = 0, 2 + number, 1
+        else:
+            path[:3] = range(3 * number, 3 * number + 3)
+        path[:3] += topology.pause_states
+    moves = np.tile(_FIRST_MOVES, (paths.max() + 1, 1))
     return HMnet.without_context(paths, estimation.fit_transitions(moves, _may_skip(len(moves), topology)))
 
 
 def grow_hmnet(shards: Sequence[Shard], transform: Floats, phones: Sequence[str], topology: Topology) -> GaussianModel:
     model = estimation.flat_model(transform, initial_hmnet(phones, topology))
     model = estimation.reestimate(shards[:_SHARDS_PER_JOB], model, smoothing=0)
-    if topology.method == "tree":  # the trees are grown at once, on the alignment of single phones
-        model, topology = estimation.baum_welch(shards, model, 2, 0), topology.model_copy(update={"max_path": 3})
-    seen = np.flatnonzero(estimation.heard_triphones(shards, len(phones))).astype(np.int32)
-    while model.hmnet.state_count < topology.states:
-        before, model = model.hmnet.state_count, _grown(shards, model, seen, topology)
-        if model.hmnet.state_count == before or topology.method == "tree":
+    seen = np.flatnonzero(estimation.seen_triphones(shards, len(phones))).astype(np.int32)
+
+    if topology.method == "tree":  # decision trees are grown in one round, on the alignment of single phones
+        model = estimation.baum_welch(shards, model, passes=2, smoothing=0)
+        if model.hmnet.state_count >= topology.states:
+            return model
+        return _split_round(shards, model, seen, topology.model_copy(update={"max_path": 3}), topology.states)
+
+    while (states := model.hmnet.state_count) < topology.states:
+        wanted = min(topology.states, math.ceil(_GROWTH * states))
+        model = _split_round(shards, model, seen, topology, wanted)
+        if model.hmnet.state_count == states:
             break
     return model
 
 
-def _grown(shards: Sequence[Shard], model: GaussianModel, seen: Ints, topology: Topology) -> GaussianModel:
-    survey = total(each(_survey, dealt(shards, _SHARDS_PER_JOB, least=2), model, seen, topology.max_path))
-    net = _GrowingNet(model, seen, survey, topology, shards)
-    growth = topology.states if topology.method == "tree" else _GROWTH
-    net.split(min(topology.states, math.ceil(growth * model.hmnet.state_count)))
-    log.info("%d states; %d phones too short for their paths", len(net.tallies), survey.too_short)
+def _split_round(
+    shards: Sequence[Shard], model: GaussianModel, seen: Ints, topology: Topology, states: int
+) -> GaussianModel:
+    jobs = dealt(shards, _SHARDS_PER_JOB, least=2)
+    statistics = total(each(gather_split_statistics, jobs, model, seen, topology.max_path))
+    net = _GrowingNet(model.hmnet, seen, statistics, topology)
+    criterion = Criterion()
+    if topology.method != "ml-sss":
+        criterion = SPLIT_CRITERIA.find(topology.method)(shards, model, net.phone_distances)
+    net.grow(states, criterion)
+    log.info("%d states; %d phones too short for their paths", net.state_count, statistics.too_short)
     return net.model(model.transform)
-
-
-def _triphone_numbers(labels: Records, phones: int) -> Ints:
-    return np.asarray(
-        np.ravel_multi_index((labels["left"], labels["centre"], labels["right"]), (phones,) * 3), np.int32
-    )
 
 
 def _may_skip(states: int, topology: Topology) -> Flags:
     return (np.arange(states) >= topology.pause_states) & topology.skips
 
 
-def _survey(shards: Sequence[Shard], model: GaussianModel, seen: Ints, max_path: int) -> _Survey:
-    hmnet, width = model.hmnet, 2 * len(model.transform) + TALLY_TAIL
-    tallies, pairs = np.zeros((len(seen) * max_path, width)), np.zeros((hmnet.state_count, 2, width))
-    entropies, too_short = np.zeros(hmnet.state_count), 0
-    floor = estimation.VARIANCE_FLOOR * model.mixtures.variances.mean(axis=0, dtype=np.float64)
-    can_lengthen = np.ones(hmnet.state_count + 1, bool)
-    can_lengthen[hmnet.paths[hmnet.paths[:, max_path - 1] >= 0]] = can_lengthen[hmnet.pause_states] = False
-    for expanded, labels in (batch for shard in shards for batch in shard.batches(model.transform)):
-        found = occupancy(expanded, labels, hmnet, model.mixtures)
-        rows = np.searchsorted(seen, _triphone_numbers(labels, len(hmnet.triphones))) * max_path
-        shares = found.shares
-        add_rows(tallies, rows[shares["label"]] + shares["place"], expanded, shares["frame"], shares["weight"])
-        np.add.at(tallies[:, -3:], rows[:, None] + range(max_path), found.moves[:, :max_path])
-        too_short += int((found.likelihoods == 0).sum())
+class _Split(NamedTuple):
+    """A split that could be made. The best sorts first."""
 
-        if can_lengthen.any():
-            visits, weights = _visits(found.places, labels, label_states(hmnet, labels), can_lengthen)
-            # The pairs so far guide this batch. The first batch finds its own, starting from the visits' halves.
-            guide = pairs.copy()
-            for _ in range(0 if guide.any() else _TEMPORAL_PASSES):
-                better = np.zeros_like(guide)
-                temporal_pass(expanded, visits, weights, guide, floor, better, np.zeros_like(entropies))
-                guide = better
-            temporal_pass(expanded, visits, weights, guide, floor, pairs, entropies)
-    return _Survey(tallies, pairs, entropies, too_short)
-
-
-def _visits(places: Ints, labels: Records, states: Ints, wanted: Flags) -> tuple[Ints, Floats]:
-    """Return (start, stop, state) for each run of two frames or more in a wanted state, and the runs' weights."""
-    starts = np.union1d(np.flatnonzero(np.diff(places)) + 1, labels["start"])
-    owners = np.searchsorted(labels["start"], starts, "right") - 1
-    visits = np.stack([starts, np.append(starts[1:], len(places)), states[owners, places[starts]]], 1).astype(np.int32)
-    kept = (places[starts] >= 0) & (visits[:, 1] - visits[:, 0] > 1) & wanted[visits[:, 2]]
-    return visits[kept], labels["weight"][owners[kept]]
+    cost: float  # minus its gain, or minus its urgency once it is queued
+    state: int
+    domain: int
+    second: list[bool]  # for a contextual split, whether each phone goes to the new state
 
 
 class _GrowingNet:
-    def __init__(
-        self, model: GaussianModel, seen: Ints, survey: _Survey, topology: Topology, shards: Sequence[Shard]
-    ) -> None:
-        hmnet = model.hmnet
-        self._topology, self._survey, self._phones = topology, survey, len(hmnet.triphones)
-        self._table, places = hmnet.paths[hmnet.triphones], topology.max_path
-        self._contexts = np.repeat(np.unravel_index(seen, hmnet.triphones.shape), places, axis=1)  # of each tally
-        owners = np.where(
-            survey.tallies[:, -TALLY_TAIL] > 0, self._table.reshape(-1, MAX_PATH)[seen, :places].ravel(), -1
-        )
-        self._members = [np.flatnonzero(owners == state) for state in range(hmnet.state_count)]
-        self.tallies = [survey.tallies[rows].sum(axis=0) for rows in self._members]
+    """An HMnet during one round of splitting. A row is one of `SplitStatistics.tallies`."""
 
-        overall = survey.tallies.sum(axis=0)[:-3]
-        variance = estimation.mean_and_variance(overall)[1]
+    def __init__(self, hmnet: HMnet, seen: Ints, statistics: SplitStatistics, topology: Topology) -> None:
+        self._topology = topology
+        self._statistics = statistics
+        self._table = hmnet.paths[hmnet.triphones]  # (left, centre, right, MAX_PATH) states
+        triphones = np.unravel_index(seen, hmnet.triphones.shape)
+        self._row_phones = np.repeat(triphones, topology.max_path, axis=1)  # (3, rows)
+
+        rows = statistics.tallies
+        row_states = self._table.reshape(-1, MAX_PATH)[seen, : topology.max_path].ravel()
+        occupied = rows[:, COUNT] > 0
+        self._state_rows = [np.flatnonzero(occupied & (row_states == state)) for state in range(hmnet.state_count)]
+        self._state_tallies = [rows[members].sum(axis=0) for members in self._state_rows]
+
+        overall = rows.sum(axis=0)
+        _, variance = estimation.mean_and_variance(overall[:STAYS])
         self._floor = estimation.VARIANCE_FLOOR * variance
-        self._least_gain = topology.mdl * len(variance) * math.log(overall[-1])
-        centres = estimation.mean_and_variance(self._pool(np.arange(len(owners)), 1)[:, :-3])[0] / np.sqrt(variance)
-        self._distances = ((centres[:, None] - centres) ** 2).sum(axis=2)
-        self._criterion = Criterion()
-        if topology.method != "ml-sss":
-            self._criterion = SPLIT_CRITERIA.find(topology.method)(shards, model, self._distances)
+        self._least_gain = topology.mdl * len(variance) * math.log(overall[COUNT])
 
-        self._queue: list[tuple[float, int, int, list[bool]]] = []
-        for state in range(topology.pause_states, hmnet.state_count):
-            self._consider(state, in_time=survey.pairs[state, :, -TALLY_TAIL].min() >= topology.least_frames)
+        by_phone = self._pool_by_phone(np.arange(len(rows)), _CENTRE)
+        means, _ = estimation.mean_and_variance(by_phone[:, :STAYS])
+        centres = means / np.sqrt(variance)
+        self.phone_distances = ((centres[:, None] - centres) ** 2).sum(axis=2)  # (phones, phones)
 
-    def split(self, states: int) -> None:
-        while self._queue and len(self.tallies) < states:
-            _, state, domain, second = heapq.heappop(self._queue)
-            if domain != _TEMPORAL:
-                self._split_by_context(state, domain, np.array(second))
-            elif not self._split_in_time(state):
-                self._consider(state, in_time=False)
+    @property
+    def state_count(self) -> int:
+        return len(self._state_tallies)
+
+    def grow(self, states: int, criterion: Criterion) -> None:
+        """Make the most urgent splits until there are this many states, or none is worth making."""
+        queue: list[_Split] = []
+
+        def consider(state: int, *, in_time: bool = False) -> None:
+            if split := self._best_split(state, criterion, in_time):
+                heapq.heappush(queue, split)
+
+        for state in range(self._topology.pause_states, self.state_count):
+            shorter_half = self._statistics.pairs[state, :, COUNT].min()
+            consider(state, in_time=shorter_half >= self._topology.least_frames)
+        while queue and self.state_count < states:
+            split = heapq.heappop(queue)
+            if split.domain != _TIME:
+                new_state = self._split_by_context(split)
+                consider(split.state)
+                consider(new_state)
+            elif not self._split_in_time(split.state):
+                consider(split.state)
 
     def model(self, transform: Floats) -> GaussianModel:
-        tallies = np.array(self.tallies)
-        transitions = estimation.fit_transitions(tallies[:, -3:], _may_skip(len(tallies), self._topology))
-        mixtures = estimation.fit_mixtures(tallies[:, :-3], offsets_of(np.ones(len(tallies))), smoothing=0)
+        tallies = np.array(self._state_tallies)
+        transitions = estimation.fit_transitions(tallies[:, STAYS:], _may_skip(len(tallies), self._topology))
+        mixtures = estimation.fit_mixtures(tallies[:, :STAYS], estimation.one_gaussian_each(len(tallies)), smoothing=0)
         return GaussianModel(transform, HMnet.from_table(self._table, transitions), mixtures)
 
-    def _pool(self, rows: Records, factor: int) -> Doubles:
-        """Add up tallies by their phone in one place of the triphone."""
-        return np.asarray(
-            (self._contexts[factor, rows] == np.arange(self._phones)[:, None]) @ self._survey.tallies[rows]
-        )
+    def _pool_by_phone(self, rows: Records, domain: int) -> Doubles:
+        """Add up rows by their phone in one place of the triphone: (phones, tally width)."""
+        has_phone = self._row_phones[domain, rows] == np.arange(len(self._table))[:, None]
+        return np.asarray(has_phone @ self._statistics.tallies[rows])
 
-    def _consider(self, state: int, *, in_time: bool) -> None:
-        candidates: list[tuple[float, int, int, list[bool]]] = []
-        for factor in range(3):
-            pooled = self._pool(self._members[state], factor)
-            heard = np.flatnonzero(pooled[:, -TALLY_TAIL] > 0)
-            if len(heard) > 1:
-                nearest = self._distances[:, heard].argmin(axis=1)  # an unheard phone follows the one it sounds like
-                nearest[heard] = range(len(heard))
-                contexts = Contexts(pooled[heard], heard, nearest, self._floor, float(self._topology.least_frames))
-                gain, second = self._criterion.divide(state, contexts)
-                candidates.append((-gain, state, factor, second.tolist()))
+    def _best_split(self, state: int, criterion: Criterion, in_time: bool) -> _Split | None:
+        candidates = []
+        for domain in (_LEFT, _CENTRE, _RIGHT):
+            if contexts := self._contexts(state, domain):
+                gain, second = criterion.divide(state, contexts)
+                candidates.append(_Split(-gain, state, domain, second.tolist()))
         if in_time:
-            gain = temporal_gain(self._survey.pairs[state], self._survey.entropies[state], self._floor)
-            candidates.append((-gain, state, _TEMPORAL, []))
-        if candidates and -min(candidates)[0] > self._least_gain:
-            best = min(candidates)
-            heapq.heappush(
-                self._queue, (-self._criterion.urgency(self.tallies[state], -best[0], self._floor), *best[1:])
-            )
+            gain = temporal_gain(self._statistics.pairs[state], self._statistics.entropies[state], self._floor)
+            candidates.append(_Split(-gain, state, _TIME, []))
 
-    def _split_by_context(self, state: int, factor: int, second: Flags) -> None:
-        new, rows = len(self.tallies), self._members[state]
-        cells = np.flatnonzero(self._table == state)
-        self._table.flat[cells[second[np.unravel_index(cells, self._table.shape)[factor]]]] = new
-        moved = second[self._contexts[factor, rows]]
-        self._members[state] = rows[~moved]
-        self._members.append(rows[moved])
-        self.tallies.append(self._survey.tallies[rows[moved]].sum(axis=0))
-        self.tallies[state] = self._survey.tallies[rows[~moved]].sum(axis=0)
-        self._consider(state, in_time=False)
-        self._consider(new, in_time=False)
+        best = min(candidates, default=None)
+        if best and -best.cost > self._least_gain:
+            return best._replace(cost=-criterion.urgency(self._state_tallies[state], -best.cost, self._floor))
+        return None
+
+    def _contexts(self, state: int, domain: int) -> Contexts | None:
+        """Return the phones that a state has met in one place, if there are enough to divide."""
+        by_phone = self._pool_by_phone(self._state_rows[state], domain)
+        seen = np.flatnonzero(by_phone[:, COUNT] > 0)
+        if len(seen) < 2:
+            return None
+        nearest = self.phone_distances[:, seen].argmin(axis=1)  # an unseen phone follows the one it sounds like
+        nearest[seen] = range(len(seen))
+        return Contexts(by_phone[seen], seen, nearest, self._floor, float(self._topology.least_frames))
+
+    def _split_by_context(self, split: _Split) -> int:
+        """Return the new state."""
+        new_state = self.state_count
+        second = np.array(split.second)
+        cells = np.flatnonzero(self._table == split.state)
+        cell_phones = np.unravel_index(cells, self._table.shape)[split.domain]
+        self._table.flat[cells[second[cell_phones]]] = new_state
+
+        rows = self._state_rows[split.state]
+        moved = second[self._row_phones[split.domain, rows]]
+        self._state_rows[split.state] = rows[~moved]
+        self._state_tallies[split.state] = self._statistics.tallies[rows[~moved]].sum(axis=0)
+        self._state_rows.append(rows[moved])
+        self._state_tallies.append(self._statistics.tallies[rows[moved]].sum(axis=0))
+        return new_state
 
     def _split_in_time(self, state: int) -> bool:
-        """Put a new state after this one, unless a path has become too long. Both then rest until the next round."""
+        """Put a new state after this one, unless a path has become too long. Neither splits again in this round."""
         through = (self._table == state).any(axis=3)
         paths = self._table[through]
         if (paths[:, self._topology.max_path - 1] >= 0).any():
             return False
-        after = np.arange(MAX_PATH) - (paths == state).argmax(axis=1)[:, None]
-        self._table[through] = np.select([after < 1, after == 1], [paths, len(self.tallies)], np.roll(paths, 1, axis=1))
-        self.tallies[state] = self._survey.pairs[state, 0]
-        self.tallies.append(self._survey.pairs[state, 1])
-        self._members.append(np.empty(0, np.intp))
+        new_state = self.state_count
+        places_after = np.arange(MAX_PATH) - (paths == state).argmax(axis=1)[:, None]
+        shifted = np.roll(paths, 1, axis=1)
+        self._table[through] = np.select([places_after < 1, places_after == 1], [paths, new_state], shifted)
+
+        first, second = self._statistics.pairs[state]
+        self._state_tallies[state] = first
+        self._state_tallies.append(second)
+        self._state_rows.append(np.empty(0, np.intp))
         return True

@@ -12,14 +12,24 @@ _LEAST_USES = 10  # of each version
 
 
 def with_word_ends(corpus: Corpus) -> Corpus:
-    uses, candidates = total(each(_count_uses, corpus.shards)), Counter[str]()
+    uses = total(each(_count_uses, corpus.shards))
+    candidates = Counter[str]()
     for phone in corpus.phones:
-        if (fewer := min(uses[phone], uses[phone + WORD_END])) >= _LEAST_USES:
-            candidates[phone + WORD_END] = fewer
-    chosen = sorted(phone for phone, _ in candidates.most_common(MAX_PHONES - len(corpus.phones)))
+        fewer_uses = min(uses[phone], uses[phone + WORD_END])
+        if fewer_uses >= _LEAST_USES:
+            candidates[phone + WORD_END] = fewer_uses
+    room = MAX_PHONES - len(corpus.phones)
+    chosen = sorted(phone for phone, _ in candidates.most_common(room))
     return corpus._replace(phones=(*corpus.phones, *chosen))
 
 
 def _count_uses(shard: Path) -> Counter[str]:
-    words = (variants[0].phones for clip in load_clips(shard) if clip.utterance.text for variants in clip.words)
-    return Counter(phone for *first, last in words for phone in (*first, last + WORD_END))
+    uses = Counter[str]()
+    for clip in load_clips(shard):
+        if not clip.utterance.text:  # phones alone do not show where words end
+            continue
+        for variants in clip.words:
+            *inner, last = variants[0].phones
+            uses.update(inner)
+            uses[last + WORD_END] += 1
+    return uses

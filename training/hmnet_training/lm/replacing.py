@@ -26,7 +26,7 @@ from hmnet_training.recipe import Recipe
 _CALIBRATION_RECORDINGS = 100  # at most; they give the five weights of confidence thousands of words
 
 
-def replace_words(recipe: Recipe, corpora: Path, work: Workspace, models: Store) -> Path:
+def replace_words(recipe: Recipe, corpora: Path, work: Workspace, models: Store, *, force: bool) -> Path:
     """Return the folder of the published model. Its search settings are the recipe's, or else the old ones."""
     kept = Published.at(models.locate(recipe.words.acoustics_of))
     old = read_card(kept.folder)
@@ -47,9 +47,9 @@ def replace_words(recipe: Recipe, corpora: Path, work: Workspace, models: Store)
         card = _calibrated(card, model, [*material.dev, *reader.more_dev()])
         card = _measured(card, model, material.test)
     if card.units["words"].search.lm_weight != old.units["words"].search.lm_weight:  # the unit of the thresholds
-        dev_files = work.step(save_trials, material.dev, work.folder_for(material.dev))
+        dev_files = work.step(save_trials, material.dev, work.folder_for(save_trials, material.dev))
         card = fit_rejection(draft, card, dev_files, material.pronouncer)
-    return publish(card, parts, models.folder, share_vocabulary=recipe.share_vocabulary)
+    return publish(card, parts, models.folder, share_vocabulary=recipe.share_vocabulary, replace=force)
 
 
 def _described(old: Card, recipe: Recipe) -> Card:

@@ -1,4 +1,4 @@
-"""Teaching a network the states of aligned speech."""
+"""Training a network on the states of aligned speech, by cross-entropy."""
 
 import math
 from functools import partial
@@ -12,35 +12,37 @@ from torch.nn import functional
 from hmnet._util.arrays import Arrays, Floats
 from hmnet.acoustic.topology import HMnet
 from hmnet_training.neural.augmentation import Augmenter
-from hmnet_training.neural.descent import WARM_UP, Group, descend, prepare_device
+from hmnet_training.neural.clips import AlignedClips
+from hmnet_training.neural.descent import WARM_UP, ParameterGroup, descend, prepare_device
+from hmnet_training.neural.feeding import EncodedRows, Feeder
 from hmnet_training.neural.network import Network, fast_arithmetic
-from hmnet_training.neural.rows import Speech
 from hmnet_training.neural.settings import NetworkSettings
-from hmnet_training.neural.sources import Encoded, Sources
 from hmnet_training.neural.topology import state_priors, target_states
 from hmnet_training.neural.weights import Weights
 
 
-class Lesson(nn.Module):
+class StateLoss(nn.Module):
     """The loss of a network. Priors are added to its outputs here, so the outputs themselves are likelihoods."""
 
     log_priors: Tensor
 
     def __init__(self, network: Network, hmnet: HMnet, log_priors: Floats) -> None:
         super().__init__()
-        self.network, self.hmnet = network, hmnet
+        self.network = network
+        self.hmnet = hmnet
         self.register_buffer("log_priors", torch.tensor(log_priors))
 
-    def forward(self, batch: Encoded) -> Tensor:
+    def forward(self, batch: EncodedRows) -> Tensor:
         with fast_arithmetic(batch.rows.device):
             logits = self.network(batch.rows)
-        logits = (logits.float() + self.log_priors).transpose(1, 2)
-        states = torch.from_numpy(np.stack([target_states(row, self.hmnet, logits.shape[2]) for row in batch.labels]))
-        return functional.cross_entropy(logits, states.to(logits.device, torch.long, non_blocking=True))
+        logits = logits.float() + self.log_priors  # (rows, frames, states)
+        states = np.stack([target_states(labels, self.hmnet, logits.shape[1]) for labels in batch.labels])
+        targets = torch.from_numpy(states).to(logits.device, torch.long, non_blocking=True)
+        return functional.cross_entropy(logits.transpose(1, 2), targets)
 
 
 def fit(
-    speech: Speech,
+    clips: AlignedClips,
     noise: Floats,
     hmnet: HMnet,
     start: Weights,
@@ -50,19 +52,17 @@ def fit(
 ) -> Arrays:
     """Return the weights that were trained. A frozen encoder's rows are kept in `cache`."""
     device = prepare_device()
-    network = _network(start, hmnet, settings, cached := bool(settings.frozen) and device.type == "cpu")
-    log_priors = np.float32(settings.prior_weight) * np.log(state_priors(speech, hmnet))
-    lesson = Lesson(network, hmnet, log_priors).to(device)
-    encoder = dict.fromkeys(network.encoder_parameters())
-    groups = [
-        Group(list(encoder), settings.encoder_rate, WARM_UP / 2 if start.arrays else 0),  # for the head to make sense
-        Group([value for value in lesson.parameters() if value not in encoder], settings.head_rate),
-    ]
+    cached = bool(settings.frozen) and device.type == "cpu"
+    network = _network(start, hmnet, settings, cached)
+    log_priors = np.float32(settings.prior_weight) * np.log(state_priors(clips, hmnet))
+    loss = StateLoss(network, hmnet, log_priors).to(device)
+
     augment = Augmenter(noise, settings.harshness, settings.masking, device)
-    sources = Sources(speech, augment, settings.batch_seconds, device)
-    batches = partial(sources.cached, start, settings.frozen, cache) if cached else partial(sources.live, network)
-    steps = max(settings.least_steps, math.ceil(sources.rows_in(settings.epochs) / sources.rows))
-    descend(lesson, groups, batches, steps, folder)
+    feeder = Feeder(clips, augment, settings.batch_seconds, device)
+    batches = partial(feeder.cached, start, settings.frozen, cache) if cached else partial(feeder.live, network)
+    steps = math.ceil(feeder.rows_in(settings.epochs) / feeder.rows_per_step)
+    groups = _parameter_groups(network, settings, pretrained=bool(start.arrays))
+    descend(loss, groups, batches, max(settings.least_steps, steps), folder)
     return network.trained_arrays()
 
 
@@ -71,7 +71,16 @@ def _network(start: Weights, hmnet: HMnet, settings: NetworkSettings, cached: bo
     network.load_arrays(start.arrays)
     if cached:
         del network.layers[:]
-    if fixed := start.shape.layers if settings.frozen else settings.fixed_layers:
-        for part in (network.conv1, network.conv2, network.layers[:fixed]):
+    fixed_layers = start.shape.layers if settings.frozen else settings.fixed_layers
+    if fixed_layers:
+        for part in (network.conv1, network.conv2, network.layers[:fixed_layers]):
             part.requires_grad_(False).eval()
     return network
+
+
+def _parameter_groups(network: Network, settings: NetworkSettings, *, pretrained: bool) -> list[ParameterGroup]:
+    encoder = network.encoder_parameters()
+    in_encoder = set(encoder)
+    head = [parameter for parameter in network.parameters() if parameter not in in_encoder]
+    wait = WARM_UP / 2 if pretrained else 0  # until the head's gradients make sense
+    return [ParameterGroup(encoder, settings.encoder_rate, wait), ParameterGroup(head, settings.head_rate)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,24 +15,13 @@ from hmnet.model.card import Network, Pretrained
 from hmnet.model.loading import read_card
 from hmnet_training.acoustics import Acoustics
 from hmnet_training.corpus.shards import SAMPLE_RATE, Corpus
-from hmnet_training.gaussian.features import Shard
 from hmnet_training.gaussian.pipeline import Trained
 from hmnet_training.jobs import Workspace, restore, save
-from hmnet_training.neural.rows import Speech
+from hmnet_training.neural.clips import AlignedCorpus, join_clips
 from hmnet_training.neural.settings import NetworkSettings
-from hmnet_training.neural.speech import gather_speech
 from hmnet_training.neural.topology import entry_loop_hmnet
 from hmnet_training.neural.weights import Weights, published_weights, whisper_weights
 from hmnet_training.publishing import Published
-
-
-class _Aligned(NamedTuple):
-    corpus: Corpus
-    shards: Sequence[Shard]
-    frame_samples: float
-
-    def gather(self, settings: NetworkSettings, folder: Path) -> Speech:
-        return gather_speech(*self, settings.speaker_minutes, folder / "speech.pcm")
 
 
 def train_network(
@@ -45,32 +33,39 @@ def train_network(
     init: Published | None,
 ) -> Acoustics:
     settings = settings.model_copy(update={"noises": tuple(corpora / path for path in settings.noises)})
-    speech = _Aligned(corpus, aligner.originals, SAMPLE_RATE / aligner.front_end.analysis.frame_rate)
-    inherited, streaming = read_card(init.folder).scorer if init else None, None
+    aligned = AlignedCorpus(corpus, aligner.originals, SAMPLE_RATE / aligner.front_end.analysis.frame_rate)
+    inherited = read_card(init.folder).scorer if init else None
+    origin: Published | Path | None = None
     if isinstance(inherited, Network):
-        # A downloaded encoder stays as it is, so that the new model is as small as the old.
-        settings = settings.model_copy(update={"frozen": settings.frozen or bool(inherited.pretrained)})
+        origin = init
         scorer = Network(shape=inherited.shape, pretrained=inherited.pretrained)
+        # A downloaded encoder stays as it is, so that the new model is as small as the old.
+        if inherited.pretrained and not settings.frozen:
+            settings = settings.model_copy(update={"frozen": 1.0})
     else:
-        init, scorer = None, Network(shape=settings.shape, pretrained=_needed(settings))
+        scorer = Network(shape=settings.shape, pretrained=_encoder_to_download(settings))
         if settings.streaming_minutes:
-            lesson = (speech, settings.for_encoder())
-            streaming = work.step(fit_encoder, *lesson, work.folder_for(*lesson))
-    inputs = (speech, settings, init or streaming, bool(scorer.pretrained))
-    cache = work.folder_for(speech, settings.for_encoder(), settings.masking, init)
-    arrays = work.step(fit_network, *inputs, work.folder_for(*inputs), cache)
+            encoder_inputs = (aligned, settings.for_encoder())
+            origin = work.step(fit_encoder, *encoder_inputs, work.folder_for(fit_encoder, *encoder_inputs))
+
+    head_only = bool(scorer.pretrained)
+    inputs = (aligned, settings, origin, head_only)
+    cache = work.folder_for(fit_network, aligned, settings.for_encoder(), settings.masking, origin)
+    arrays = work.step(fit_network, *inputs, work.folder_for(fit_network, *inputs), cache)
     return Acoustics(FrontEnd(LOG_MEL), entry_loop_hmnet(len(corpus.phones)), scorer, arrays, stride=STRIDE)
 
 
-def fit_encoder(aligned: _Aligned, settings: NetworkSettings, folder: Path) -> Path:
-    from hmnet_training.neural.streaming import teach_streaming
+def fit_encoder(aligned: AlignedCorpus, settings: NetworkSettings, folder: Path) -> Path:
+    """Return a file of the recipe's encoder, made to stream."""
+    from hmnet_training.neural.streaming import distil_streaming_encoder
 
-    speech, noise = aligned.gather(settings, folder), read_noises(settings.noises)
-    return save(teach_streaming(speech, noise, _pretrained(settings), settings, folder), folder / "encoder")
+    clips = join_clips(aligned, settings.speaker_minutes, folder)
+    arrays = distil_streaming_encoder(clips, read_noises(settings.noises), _pretrained(settings), settings, folder)
+    return save(arrays, folder / "encoder")
 
 
 def fit_network(
-    aligned: _Aligned,
+    aligned: AlignedCorpus,
     settings: NetworkSettings,
     origin: Published | Path | None,
     head_only: bool,
@@ -80,26 +75,32 @@ def fit_network(
     """Start from a model, from what `fit_encoder` saved, or from the recipe's encoder."""
     from hmnet_training.neural.fitting import fit
 
-    speech, phones = aligned.gather(settings, folder), aligned.corpus.phones
+    phones = aligned.corpus.phones
     if isinstance(origin, Published):
         start = published_weights(origin.folder, phones)
+    elif origin:
+        start = Weights(settings.shape, restore(origin))
     else:
-        start = Weights(settings.shape, restore(origin)) if origin else _pretrained(settings)
-    hmnet = entry_loop_hmnet(len(phones))
-    trained = fit(speech, read_noises(settings.noises), hmnet, start, settings, folder, cache)
+        start = _pretrained(settings)
+    clips = join_clips(aligned, settings.speaker_minutes, folder)
+    trained = fit(clips, read_noises(settings.noises), entry_loop_hmnet(len(phones)), start, settings, folder, cache)
     return compress(trained if head_only else start.arrays | trained)
 
 
 def read_noises(paths: Sequence[Path]) -> Floats:
+    """Return the recordings end to end, each at unit power."""
+    if not paths:
+        return np.zeros(1, np.float32)
     noises = [resample(*read_audio(path), SAMPLE_RATE) for path in paths]
-    return np.concatenate([noise / (noise.std() + 1e-9) for noise in noises] or [np.zeros(1, np.float32)])
+    return np.concatenate([noise / (noise.std() + 1e-9) for noise in noises])
 
 
 def _pretrained(settings: NetworkSettings) -> Weights:
     return whisper_weights(settings.encoder, settings.shape)
 
 
-def _needed(settings: NetworkSettings) -> Pretrained | None:
+def _encoder_to_download(settings: NetworkSettings) -> Pretrained | None:
+    """A model whose encoder is left unchanged names it, in place of holding a copy."""
     if settings.streaming_minutes or not settings.frozen:
         return None
     return Pretrained(repository=settings.encoder, fingerprint=fingerprint(_pretrained(settings).arrays))

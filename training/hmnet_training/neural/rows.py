@@ -1,6 +1,5 @@
 """Batches of equal rows of audio, each a run of clips and gaps, as a stream would bring them."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -8,65 +7,80 @@ from numpy.typing import NDArray
 
 from hmnet._util.arrays import Doubles, Ints
 from hmnet.acoustic.neural.shape import LOG_MEL, STRIDE
+from hmnet_training.gaussian.features import PAUSE_PHONE
+from hmnet_training.neural.clips import AlignedClips
 
 ROW_FRAMES = 512
 FRAME_SAMPLES = STRIDE * LOG_MEL.shift
 ROW_SAMPLES = ROW_FRAMES * FRAME_SAMPLES
 _SPEEDS = np.array([27, 28, 30, 32, 32, 32, 35, 36, 40]) / 32  # these give lengths that an FFT likes
-_SILENT_ROWS = 0.03
-
-
-@dataclass(frozen=True)
-class Speech:
-    """Aligned clips, end to end."""
-
-    pcm: NDArray[np.int16]
-    offsets: NDArray[np.int64]  # (clips + 1,)
-    phones: list[Ints]  # of each clip, pauses included
-    starts: list[Ints]  # of those phones, in samples of the clip
-    weights: Doubles  # how often each clip is drawn
+_SILENT_ROW_SHARE = 0.03
+_GAP_SHARE = 0.25  # of clips, that have a gap before them
+_MEAN_GAP_SECONDS = 0.4
 
 
 class Labels(NamedTuple):
+    """The phones of one row."""
+
     phones: Ints  # the first is a pause at frame 0
     starts: Doubles  # in frames
 
 
-class Batch(NamedTuple):
+class AudioRows(NamedTuple):
+    """A batch of clean audio."""
+
     pcm: NDArray[np.int16]  # (rows, samples); played in ROW_SAMPLES, which changes the speed
     labels: list[Labels]
 
 
-def draw_batch(speech: Speech, rows: int, random: np.random.Generator) -> Batch:
+def draw_rows(clips: AlignedClips, rows: int, random: np.random.Generator) -> AudioRows:
     speed = random.choice(_SPEEDS)
-    pcm, labels = np.zeros((rows, round(ROW_SAMPLES * speed)), np.int16), []
-    odds = np.cumsum(speech.weights)
+    pcm = np.zeros((rows, round(ROW_SAMPLES * speed)), np.int16)
+    cumulative_weights = np.cumsum(clips.weights)
+    labels = []
     for row in pcm:
-        phones, starts = [np.zeros(1, np.int32)], [np.zeros(1, np.int32)]
-        place = len(row) if random.random() < _SILENT_ROWS else _gap(random)
-        while place < len(row):
-            clip = int(np.searchsorted(odds, random.random() * odds[-1]))
-            samples, own_starts = _trim(speech, clip, random)
-            samples = samples[: len(row) - place]
-            row[place : place + len(samples)] = samples
-            phones += [speech.phones[clip], phones[0]]
-            starts += [own_starts + place, starts[0] + place + len(samples)]
-            place += len(samples) + _gap(random)
-        labels.append(Labels(np.concatenate(phones), np.concatenate(starts) / (speed * FRAME_SAMPLES)))
-    return Batch(pcm, labels)
+        phones, starts = _fill_row(row, clips, cumulative_weights, random)
+        labels.append(Labels(phones, starts / (speed * FRAME_SAMPLES)))
+    return AudioRows(pcm, labels)
 
 
-def _trim(speech: Speech, clip: int, random: np.random.Generator) -> tuple[NDArray[np.int16], Ints]:
+def _fill_row(
+    row: NDArray[np.int16], clips: AlignedClips, cumulative_weights: Doubles, random: np.random.Generator
+) -> tuple[Ints, Ints]:
+    """Copy random clips into the row; return its phones, and the sample at which each starts."""
+    phones = [PAUSE_PHONE]
+    starts = [0]
+    silent = random.random() < _SILENT_ROW_SHARE
+    place = len(row) if silent else _gap(random)
+    while place < len(row):
+        clip = int(np.searchsorted(cumulative_weights, random.random() * cumulative_weights[-1]))
+        samples, clip_starts = _trimmed(clips, clip, random)
+        end = min(place + len(samples), len(row))
+        row[place:end] = samples[: end - place]
+        phones += [*clips.phones[clip].tolist(), PAUSE_PHONE]
+        starts += [*(place + clip_starts).tolist(), end]
+        place = end + _gap(random)
+    return np.array(phones, np.int32), np.array(starts, np.int32)
+
+
+def _trimmed(clips: AlignedClips, clip: int, random: np.random.Generator) -> tuple[NDArray[np.int16], Ints]:
     """Return a clip's samples and phone starts, mostly with little of the pauses at its ends: they teach little."""
-    samples, phones, starts = (
-        speech.pcm[speech.offsets[clip] : speech.offsets[clip + 1]],
-        speech.phones[clip],
-        speech.starts[clip],
-    )
-    first = int(starts[1:2].sum() * (1 - random.random() ** 2)) if phones[0] == 0 else 0
-    stop = int(starts[-1] + (len(samples) - starts[-1]) * random.random() ** 2) if phones[-1] == 0 else len(samples)
+    samples = clips.pcm[clips.offsets[clip] : clips.offsets[clip + 1]]
+    phones = clips.phones[clip]
+    starts = clips.starts[clip]
+    first = 0
+    if phones[0] == PAUSE_PHONE:
+        opening_pause = starts[1] if len(starts) > 1 else 0
+        first = int(opening_pause * (1 - random.random() ** 2))
+    stop = len(samples)
+    if phones[-1] == PAUSE_PHONE:
+        closing_pause = len(samples) - starts[-1]
+        stop = int(starts[-1] + closing_pause * random.random() ** 2)
     return samples[first:stop], np.maximum(starts - first, 0)
 
 
 def _gap(random: np.random.Generator) -> int:
-    return int(random.exponential(0.4 * LOG_MEL.sample_rate)) if random.random() < 0.25 else 0
+    """Return a number of samples."""
+    if random.random() >= _GAP_SHARE:
+        return 0
+    return int(random.exponential(_MEAN_GAP_SECONDS * LOG_MEL.sample_rate))

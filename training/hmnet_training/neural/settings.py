@@ -10,6 +10,8 @@ from hmnet.model.card import Strict
 
 
 class NetworkSettings(Strict):
+    """How a streaming network is shaped and trained."""
+
     shape: NetworkShape = NetworkShape()
     encoder: str = "openai/whisper-base"  # where the weights start from; if empty, they are random
     # Of audio, from which the encoder first learns to work in chunks. The model then holds its own copy of it.

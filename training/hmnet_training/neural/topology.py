@@ -4,31 +4,46 @@ import numpy as np
 
 from hmnet._util.arrays import Floats, Ints
 from hmnet.acoustic.topology import MAX_PATH, HMnet
-from hmnet_training.neural.rows import ROW_FRAMES, Labels, Speech, draw_batch
+from hmnet_training.gaussian.features import PAUSE_PHONE
+from hmnet_training.neural.clips import AlignedClips
+from hmnet_training.neural.rows import ROW_FRAMES, Labels, draw_rows
+
+_PRIOR_BATCHES = 50
+_PRIOR_BATCH_ROWS = 8
+_LEAST_PRIOR = 1e-4
 
 
 def entry_loop_hmnet(phones: int) -> HMnet:
     """State p enters phone p; state 0 is the whole pause. The network itself models durations, so moves are free."""
+    states = 2 * phones - 1
     paths = np.full((phones, MAX_PATH), -1, np.int32)
-    paths[:, 0], paths[1:, 1] = range(phones), range(phones, 2 * phones - 1)
-    transitions = np.tile(np.array([0, 0, -np.inf], np.float32), (2 * phones - 1, 1))
-    transitions[1:phones] = -np.inf, 0, 0
+    paths[:, 0] = range(phones)
+    paths[1:, 1] = range(phones, states)
+    transitions = np.empty((states, 3), np.float32)
+    transitions[:] = 0, 0, -np.inf  # stay or step
+    transitions[1:phones] = -np.inf, 0, 0  # entry states step, or skip the loop
     return HMnet.without_context(paths, transitions)
 
 
 def target_states(labels: Labels, hmnet: HMnet, frames: int) -> Ints:
     """Return the state of each frame."""
-    kept = np.append(True, (labels.phones[1:] != 0) | (labels.phones[:-1] != 0))
-    paths, order = hmnet.paths[labels.phones[kept]], np.arange(kept.sum())
-    starts = np.maximum.accumulate(np.rint(labels.starts[kept]) - order) + order  # each phone needs a frame
+    is_pause = labels.phones == PAUSE_PHONE
+    continues_pause = np.append(False, is_pause[1:] & is_pause[:-1])
+    paths = hmnet.paths[labels.phones[~continues_pause]]
+    starts = np.rint(labels.starts[~continues_pause])
+    order = np.arange(len(starts))
+    starts = np.maximum.accumulate(starts - order) + order  # each phone needs a frame
+
     current = np.searchsorted(starts, np.arange(frames), "right") - 1
     entering = starts[current] == np.arange(frames)
     return np.asarray(np.where(entering, paths[current, 0], paths[current].max(axis=1)))
 
 
-def state_priors(speech: Speech, hmnet: HMnet) -> Floats:
+def state_priors(clips: AlignedClips, hmnet: HMnet) -> Floats:
+    """Return each state's share of the frames in rows such as training draws."""
     random = np.random.default_rng(0)
-    rows = [row for _ in range(50) for row in draw_batch(speech, 8, random).labels]
-    states = np.concatenate([target_states(row, hmnet, ROW_FRAMES) for row in rows])
-    counts = np.bincount(states, minlength=hmnet.state_count)
-    return np.asarray(np.maximum(counts / counts.sum(), 1e-4), np.float32)
+    counts = np.zeros(hmnet.state_count, int)
+    for _ in range(_PRIOR_BATCHES):
+        for labels in draw_rows(clips, _PRIOR_BATCH_ROWS, random).labels:
+            counts += np.bincount(target_states(labels, hmnet, ROW_FRAMES), minlength=hmnet.state_count)
+    return np.asarray(np.maximum(counts / counts.sum(), _LEAST_PRIOR), np.float32)

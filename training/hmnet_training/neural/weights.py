@@ -15,6 +15,8 @@ from hmnet.model.pretrained import find_encoder, whole_weights
 
 
 class Weights(NamedTuple):
+    """A network's shape, and those of its arrays that do not start at random."""
+
     shape: NetworkShape
     arrays: Arrays
 
@@ -22,7 +24,8 @@ class Weights(NamedTuple):
 def whisper_weights(repository: str, shape: NetworkShape) -> Weights:
     if not repository:
         return Weights(shape, {})
-    return Weights(shape, read_whisper(find_encoder(repository, download=True, wanted_by="this recipe"), shape.layers))
+    downloaded = find_encoder(repository, download=True, wanted_by="this recipe")
+    return Weights(shape, read_whisper(downloaded, shape.layers))
 
 
 def published_weights(folder: Path, phones: tuple[str, ...]) -> Weights:
@@ -30,14 +33,18 @@ def published_weights(folder: Path, phones: tuple[str, ...]) -> Weights:
     card = read_card(folder)
     if not isinstance(card.scorer, Network):
         raise InputError(f"{card.name} is not a network, so a network cannot start from it")
-    stored = whole_weights(card.name, card.scorer, read_arrays(folder, "acoustic", card.files["acoustic"]), True)
-    kept = {name: array for name, array in stored.items() if card.phones == phones or not name.startswith("output")}
-    return Weights(card.scorer.shape, decompress(kept))
+    own_arrays = read_arrays(folder, "acoustic", card.files["acoustic"])
+    stored = whole_weights(card.name, card.scorer, own_arrays, download=True)
+    if card.phones != phones:
+        stored = {name: array for name, array in stored.items() if not name.startswith("output")}
+    return Weights(card.scorer.shape, decompress(stored))
 
 
 def decompress(stored: Arrays) -> Arrays:
-    return {
-        name: array.astype(np.float32) * stored.get(name.replace("weight", "scale") if array.ndim == 2 else "", 1)
-        for name, array in stored.items()
-        if name.endswith(("weight", "bias"))
-    }
+    """Return the weights and biases as floats, with quantised matrices multiplied by their scales."""
+    arrays = {}
+    for name, array in stored.items():
+        if name.endswith(("weight", "bias")):
+            scale = stored.get(name.replace("weight", "scale"), 1) if array.ndim == 2 else 1
+            arrays[name] = array.astype(np.float32) * scale
+    return arrays

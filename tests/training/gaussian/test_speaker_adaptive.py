@@ -28,7 +28,7 @@ def stranger(text):
     return coloured(say(text, speed=0.95, half_tone=-3.0), 9)
 
 
-def misfit(recognizer, profile=None, gain=1):
+def doubt(recognizer, profile=None, gain=1):
     samples = (stranger(OTHER) * gain).astype(np.int16)
     words = recognizer.align(samples, OTHER, sample_rate=RATE, profile=profile).words
     return 1 - np.mean([word.confidence for word in words])
@@ -65,7 +65,7 @@ def test_the_normalised_gaussians_are_narrower_than_the_pooled(recognizer):
 @pytest.mark.parametrize("gain", [1, 0.25])
 def test_a_profile_on_them_fits_other_sentences_better_at_any_level(recognizer, profile, gain):
     assert Profile.from_bytes(profile).mean is not None
-    assert misfit(recognizer, profile, gain) < misfit(recognizer, None, gain)
+    assert doubt(recognizer, profile, gain) < doubt(recognizer, None, gain)
     assert plain(recognizer.recognize(stranger(OTHER), sample_rate=RATE, profile=profile).text) == OTHER
 
 
@@ -77,7 +77,7 @@ def test_one_sentence_or_a_method_without_fmllr_starts_from_the_voice_sets(recog
 
 def test_the_profile_outlives_them(recognizer, profile):
     retrained = hmnet.Recognizer(replace(recognizer.model, scorer=GaussianScorer(recognizer.model.scorer.voice_sets)))
-    assert misfit(retrained, profile) < misfit(retrained)
+    assert doubt(retrained, profile) < doubt(retrained)
 
 
 def test_a_profile_keeps_its_word_ends_only_where_the_model_has_them(recognizer, profile):
