@@ -16,6 +16,8 @@ from synthetic import RATE, plain, say
 
 RECIPES = Path(__file__).parents[2] / "recipes"
 SENTENCE = "名古屋の天気を教えて"
+ENROLMENT = ["東京に行きたいです", "札幌の天気を教えて", "名古屋までいくらですか", "福岡で部屋を予約します"]
+NEW_VOICE = {"half_tone": 6.0, "speed": 1.1}
 SMALL = {"topology": {"states": 100, "least_frames": 20}, "baum_welch_passes": 2, "embedded_passes": 1}
 
 
@@ -23,6 +25,14 @@ def train_small(name, corpus, work, models, **changes):
     own = {"speech": {"train": ["train.tsv"]}, "words": {}, "language": "ja", "tuned": False}
     recipe = Recipe.read(RECIPES / f"{name}.toml", {"gaussian": SMALL}, changes, **own)
     return hmnet.load(train(recipe, corpus, work, models, jobs=1, force=True))
+
+
+def confidence_in_new_voice(recognizer, profile=None):
+    """How well the models fit a sentence that the profile was not made from."""
+    voice = recognizer.model.card.voices[0]
+    options = {"profile": profile} if profile else {"voice": voice}
+    words = recognizer.align(say(SENTENCE, **NEW_VOICE), SENTENCE, sample_rate=RATE, **options).words
+    return np.mean([word.confidence for word in words])
 
 
 @pytest.mark.parametrize("path", sorted(RECIPES.rglob("*.toml")), ids=lambda path: path.stem)
@@ -35,7 +45,7 @@ def test_the_reports_recipe_has_its_features_and_its_phone_pairs(corpus, work, t
     recognizer = train_small("atr-baseline", corpus, work, tmp_path, gaussian={"aligner": SMALL})
     assert (recognizer.model.front_end.dimension, recognizer.model.card.mean) == (34, None)
     assert "o s a k a" in recognizer.recognize(say("大阪に行きたいです"), sample_rate=RATE, unit="phones").text
-    assert "t a t" not in recognizer.recognize(say("タタタタタ"), sample_rate=RATE, unit="phones").text  # never heard
+    assert "t a t" not in recognizer.recognize(say("タタタタタ"), sample_rate=RATE, unit="phones").text  # not in the corpus
     stream = recognizer.stream()
     assert not any(event.stable for event in stream.feed(np.tile(say(SENTENCE), 3)) if event.type == "partial")
 
@@ -54,6 +64,10 @@ def test_an_atreus_model_trains_is_served_and_adapts(name, corpus, work, server)
     served = httpx.post(f"{server.url}/v1/recognize?model={recognizer.name}", content=audio, timeout=120)
     assert plain(served.json()["text"]) == SENTENCE
     assert plain(recognizer.recognize(audio, profile=recognizer.adapt([(audio, None)])).text) == SENTENCE
+
+    enrolment = [(say(text, **NEW_VOICE), text) for text in ENROLMENT]
+    profile = recognizer.adapt(enrolment, sample_rate=RATE)
+    assert confidence_in_new_voice(recognizer, profile) > confidence_in_new_voice(recognizer)
 
 
 def test_icsis_streams_recurrent_net_and_sexes_work_together(corpus, work, tmp_path):

@@ -14,6 +14,7 @@ from hmnet.lm.lexicon import parse_dictionary
 from hmnet.text.letter_to_sound import Rules
 from hmnet.text.terms import Entry, Term
 from hmnet_training.corpus.labels import in_own_phones
+from hmnet_training.corpus.lexicon import read_lexicon
 from hmnet_training.corpus.markers import unusable, without_markers
 from hmnet_training.corpus.pronouncer import Pronouncer
 from hmnet_training.corpus.shards import check
@@ -124,7 +125,7 @@ def _pronouncer(recipe: Recipe, corpora: Path, speech: Sequence[Utterance]) -> P
     if words.lexicon == _CMUDICT:
         dictionary = _cmudict()
     elif words.lexicon:
-        dictionary = parse_dictionary(read_text(corpora / words.lexicon), str(words.lexicon))
+        dictionary = read_lexicon(corpora / words.lexicon)
     else:
         labelled = Counter(pair for utterance in speech for pair in utterance.pronunciations)
         dictionary = [Entry(Term(word), phones) for (word, phones), _ in labelled.most_common()]
