@@ -45,7 +45,9 @@ def test_the_reports_recipe_has_its_features_and_its_phone_pairs(corpus, work, t
     recognizer = train_small("atr-baseline", corpus, work, tmp_path, gaussian={"aligner": SMALL})
     assert (recognizer.model.front_end.dimension, recognizer.model.card.mean) == (34, None)
     assert "o s a k a" in recognizer.recognize(say("大阪に行きたいです"), sample_rate=RATE, unit="phones").text
-    assert "t a t" not in recognizer.recognize(say("タタタタタ"), sample_rate=RATE, unit="phones").text  # not in the corpus
+    assert (
+        "t a t" not in recognizer.recognize(say("タタタタタ"), sample_rate=RATE, unit="phones").text
+    )  # an unseen pair
     stream = recognizer.stream()
     assert not any(event.stable for event in stream.feed(np.tile(say(SENTENCE), 3)) if event.type == "partial")
 

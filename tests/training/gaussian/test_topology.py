@@ -70,7 +70,7 @@ def test_sss_finds_the_context_that_matters_and_fills_the_unseen(tmp_path):
     )
     first = table[:, 2, 1, 0]
     assert first[3] == first[4] != first[0] == first[1] == first[2]
-    assert first[5] in (first[0], first[3])  # phone 5 was never heard
+    assert first[5] in (first[0], first[3])  # phone 5 was never seen
     assert (table[:, 1:, :, :3] >= 0).all()
 
 
