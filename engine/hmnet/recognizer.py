@@ -10,6 +10,8 @@ import numpy as np
 from hmnet.audio.inputs import Audio, open_any, read_any
 from hmnet.audio.pcm import Encoding
 from hmnet.errors import InputError
+from hmnet.formats import WRITERS, RecordingInfo
+from hmnet.formats.retiming import Subtitles
 from hmnet.model.loading import load_model
 from hmnet.model.model import Model
 from hmnet.model.store import Store, default_model
@@ -67,9 +69,22 @@ class Recognizer:
         track: int | None = None,
         **options: Any,
     ) -> Result:
-        """Find when each word and phone of a known text is said."""
+        """Find when each word and phone of a known text is said. Subtitles give a segment for each cue."""
+        subtitles = Subtitles.parse(text)
+        transcript = subtitles.transcript if subtitles else text
         with open_any(audio, sample_rate, channel, track) as recording:
-            return Aligner(self.model, text, text_type, Options.of_keywords(**options)).align(recording)
+            result = Aligner(self.model, transcript, text_type, Options.of_keywords(**options)).align(recording)
+        return subtitles.retime(result) if subtitles else result
+
+    def retime(self, audio: Audio, subtitles: str, **options: Any) -> str:
+        """Return the text of an SRT or VTT file with each cue at the time of its speech. Options are `align`'s."""
+        parsed = Subtitles.parse(subtitles)
+        if parsed is None:
+            raise InputError("subtitles must be the text of an SRT or VTT file, and this has no cues")
+        result = self.align(audio, subtitles, **options)
+        if result.mismatch:
+            raise InputError("the subtitles do not fit the audio")
+        return WRITERS[parsed.format].write(result, RecordingInfo("", self.model.writing, subtitles=parsed))
 
     def adapt(
         self, speech: Iterable[tuple[Audio, str | None]], *, sample_rate: int | None = None, method: Method = "all"

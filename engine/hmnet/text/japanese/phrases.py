@@ -36,7 +36,7 @@ def line_breaks(text: str) -> dict[int, bool]:
 
 
 def _morphemes(text: str) -> Iterator[_Morpheme]:
-    tokenizer = dictionary().create()  # threads cannot share one
+    tokenizer = dictionary().tokenizer()  # threads cannot share one
     for sentence in _SENTENCE.finditer(text):
         for word in tokenizer.tokenize(sentence[0]):
             part, *details = word.part_of_speech()
