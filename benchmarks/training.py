@@ -39,7 +39,8 @@ def train(folder: Path, *arguments: object) -> Cost:
     started, used, peak = time.monotonic(), {}, 0
     with tempfile.TemporaryDirectory() as work:
         job = psutil.Popen(
-            [*HMNET, "train", *map(str, arguments), "--work", work, "--models", folder], stdout=subprocess.DEVNULL
+            [*HMNET, "train", *map(str, arguments), "--work", work, "--models", folder, "--force"],
+            stdout=subprocess.DEVNULL,
         )
         while job.poll() is None:
             with suppress(psutil.NoSuchProcess):
