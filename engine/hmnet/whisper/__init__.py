@@ -1,0 +1,1 @@
+"""Whisper's encoder and attention decoder on ONNX Runtime, for clips of their real length."""
