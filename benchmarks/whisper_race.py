@@ -1,47 +1,118 @@
-"""Race a neural model against faster-whisper (int8, greedy, one thread), on sentences and on one long file."""
+"""Race a model against faster-whisper, on conversation and on read sentences.
 
-import tempfile
-from dataclasses import replace
+Errors are counted on every recording chosen. CPU time comes from a few of them, on which the two sides take turns.
+"""
+
+import csv
+import random
+import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from faster_whisper import WhisperModel
 
 import hmnet
-from common import RATE, as_wavs, parser, race, row, table, trials
-from hmnet_training.evaluation.evaluate import Trial
+from common import JAPANESE, RATE, parser, row, table
+from hmnet_training.corpus.sources import read_source
+from hmnet_training.corpus.utterance import Utterance
+from hmnet_training.evaluation.evaluate import load_trial
+from hmnet_training.evaluation.scoring import count_errors
+from hmnet_training.jobs import total
+from whisper_peer import SETTINGS, Peer, Transcripts
 
-LONG_SECONDS = 600
+FILE_KINDS = ("lesson", "dialect")  # whole dialogues; the others hold one turn or one sentence
+KINDS = (*FILE_KINDS, "turn", "sentence")
+
+
+class Recording(NamedTuple):
+    """One row of a test set."""
+
+    kind: str
+    utterance: Utterance
+
+    @property
+    def samples(self) -> np.ndarray:
+        return load_trial(self.utterance).samples
 
 
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--model", required=True)
-    arguments.add_argument(
-        "--whisper", required=True, help="a size such as base, or a folder from ct2-transformers-converter"
-    )
-    arguments.add_argument("--long", action="store_true", help="also join the sentences into a ten-minute file")
+    arguments.add_argument("--whisper", type=Path, required=True, help="a folder from ct2-transformers-converter")
+    arguments.add_argument("--transcripts", type=Path, required=True, help="a folder that keeps the peer's texts")
+    arguments.add_argument("--split", default="test")
+    arguments.add_argument("--file-setting", choices=SETTINGS, default="batched", help="the peer's, for dialogues")
+    arguments.add_argument("--short-setting", choices=SETTINGS, default="plain", help="for turns and sentences")
+    arguments.add_argument("--files", type=int, help="count errors on only this many dialogues")
+    arguments.add_argument("--short", type=int, help="and on only this many turns and sentences")
+    arguments.add_argument("--timed-files", type=int, default=10)
+    arguments.add_argument("--timed-sentences", type=int, default=10)
     args = arguments.parse_args()
-    recognizer, whisper = hmnet.load(args.model), WhisperModel(args.whisper, "cpu", compute_type="int8", cpu_threads=1)
 
-    def whisper_text(path: Path) -> str:
-        segments, _ = whisper.transcribe(
-            str(path), language="ja", beam_size=1, temperature=0, condition_on_previous_text=False
-        )
-        return "".join(segment.text for segment in segments)
+    recognizer = hmnet.load(args.model)
+    peer = Peer(args.whisper)
+    transcripts = Transcripts(peer, args.transcripts)
+    recordings = shuffled_recordings(args.corpora, args.split)
+    files = [recording for recording in recordings if recording.kind in FILE_KINDS][: args.files]
+    short = [recording for recording in recordings if recording.kind not in FILE_KINDS][: args.short]
+    sentences = [recording for recording in recordings if recording.kind == "sentence"]
 
-    sets = {"sentences": trials(args.corpora / "ja/test.tsv")}
-    if args.long:
-        lengths = np.cumsum([len(trial.samples) for trial in sets["sentences"]])
-        joined = sets["sentences"][: np.searchsorted(lengths, LONG_SECONDS * RATE)]
-        utterance = replace(joined[0].utterance, text="".join(trial.utterance.text for trial in joined))
-        sets["ten minutes"] = [Trial(utterance, np.concatenate([trial.samples for trial in joined]))]
-    table(args.model, ["Input", "System", "Character error, %", "RTF"])
-    for name, speech in sets.items():
-        with tempfile.TemporaryDirectory() as folder:
-            wavs = as_wavs(speech, Path(folder))
-            row(name, "faster-whisper", *race(whisper_text, speech, wavs))
-            row(name, args.model, *race(lambda path: recognizer.recognize(path, jobs=1).text, speech, wavs))
+    def our_text(samples: np.ndarray) -> str:
+        return recognizer.recognize(samples, sample_rate=RATE, jobs=1).text
+
+    texts = {}
+    for chosen, setting in ((files, args.file_setting), (short, args.short_setting)):
+        for recording in chosen:
+            samples = recording.samples
+            texts[recording] = (transcripts.text(recording.utterance.id, samples, setting), our_text(samples))
+    table("Character error, %", ["Kind", "Recordings", "Characters", "faster-whisper", args.model])
+    for kind in KINDS:
+        error_row(kind, {recording: pair for recording, pair in texts.items() if recording.kind == kind})
+    error_row("all", texts)
+
+    table("CPU seconds per second", ["Input", "Seconds", "faster-whisper", args.model, "Ratio"])
+    our_text(sentences[-1].samples)  # loads the kernels and dictionaries
+    cpu_row("files", files[: args.timed_files], lambda x: peer.transcribe(x, args.file_setting), our_text)
+    cpu_row("sentences", sentences[: args.timed_sentences], lambda x: peer.transcribe(x, args.short_setting), our_text)
+
+
+def shuffled_recordings(corpora: Path, split: str) -> list[Recording]:
+    """The order is fixed, so that the first few are always the same sample."""
+    recordings = []
+    for manifest in (corpora / f"ja-real/{split}.tsv", corpora / f"ja/{split}.tsv"):
+        rows = csv.DictReader(manifest.read_text("utf-8").splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE)
+        kinds = {fields["id"]: fields.get("kind", "sentence") for fields in rows}
+        recordings += [Recording(kinds[utterance.id], utterance) for utterance in read_source(manifest)]
+    random.Random(0).shuffle(recordings)
+    return recordings
+
+
+def error_row(name: str, texts: dict[Recording, tuple[str, str]]) -> None:
+    if not texts:
+        return
+    references = [JAPANESE.scoring_units(recording.utterance.text) for recording in texts]
+    percentages = []
+    for side in zip(*texts.values(), strict=True):
+        errors = total(map(count_errors, references, map(JAPANESE.scoring_units, side)))
+        percentages.append(errors.edit_percent)
+    row(name, len(texts), sum(map(len, references)), *percentages)
+
+
+def cpu_row(name: str, recordings: Sequence[Recording], *sides: Callable[[np.ndarray], str]) -> None:
+    if not recordings:
+        return
+    audio_seconds = 0.0
+    cpu_seconds = [0.0, 0.0]
+    for recording in recordings:
+        samples = recording.samples
+        audio_seconds += len(samples) / RATE
+        for side, transcribe in enumerate(sides):
+            started = time.process_time()
+            transcribe(samples)
+            cpu_seconds[side] += time.process_time() - started
+    peers, ours = cpu_seconds
+    row(name, round(audio_seconds), peers / audio_seconds, ours / audio_seconds, peers / ours)
 
 
 if __name__ == "__main__":
