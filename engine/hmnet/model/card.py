@@ -20,6 +20,7 @@ MAX_PHONES = 128
 VoiceName = Literal["pooled", "male", "female"]
 Part = Literal["acoustic", "words", "phones"]
 Checksum = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+Repository = Annotated[str, Field(pattern=r"^\w[\w.-]*/\w[\w.-]*$")]  # on Hugging Face
 
 
 class Strict(BaseModel):
@@ -43,7 +44,7 @@ class Gaussians(ScorerCard):
 class Pretrained(Strict):
     """An encoder on Hugging Face whose matrices the model needs but does not hold."""
 
-    repository: str = Field(pattern=r"^[\w.-]+/[\w.-]+$")
+    repository: Repository
     fingerprint: Checksum
 
 
@@ -79,7 +80,23 @@ class WrittenForm(Strict):
     kind: Literal["written-form"] = "written-form"
 
 
-StageCard = Annotated[LatticeRescoring | WrittenForm, Field(discriminator="kind")]
+class AttentionDecoding(Strict):
+    """The stage in which a Whisper hears each segment again. Costs are in the first pass's nats."""
+
+    kind: Literal["attention"] = "attention"
+    repository: Repository
+    checksum: Checksum  # of its model.safetensors
+    # Where the passes differ, the first one's words cost `first_pass_cost`, and this much for each nat by which the
+    # decoder prefers its own, up to `max_log_odds`.
+    decoder_weight: float = Field(1, ge=0, le=10)
+    first_pass_cost: float = Field(0, ge=-20, le=20)
+    max_log_odds: float = Field(20, gt=0, le=100)
+    # Logistic weights for the features of a word, in `pipeline.stages.attention.confidence`.
+    confidence: tuple[float, float, float, float, float, float] = (3, 1, 0, 0.5, -0.5, 0)
+    cpu_cost: float = Field(0.1, gt=0)  # as the card's, which counts the first pass alone
+
+
+StageCard = Annotated[LatticeRescoring | AttentionDecoding | WrittenForm, Field(discriminator="kind")]
 
 
 class Decoding(Strict):
@@ -137,6 +154,20 @@ class Card(Strict):
         if card_type is None:
             raise ValueError(f"its kind must be one of {', '.join([*_BUILT_IN_SCORERS, *_REGISTERED_SCORERS])}")
         return card_type.model_validate(scorer)
+
+    @field_validator("stages")
+    @classmethod
+    def _in_order(cls, stages: tuple[StageCard, ...]) -> tuple[StageCard, ...]:
+        kinds = [stage.kind for stage in stages]
+        if "attention" in kinds:
+            place = kinds.index("attention")
+            if "written-form" in kinds[:place] or {"attention", "lattice-rescoring"} & set(kinds[place + 1 :]):
+                raise ValueError("attention may come once, after lattice-rescoring and before written-form")
+        return stages
+
+    @property
+    def attention(self) -> AttentionDecoding | None:
+        return next((stage for stage in self.stages if isinstance(stage, AttentionDecoding)), None)
 
     @property
     def version(self) -> str:

@@ -1,8 +1,10 @@
 """Reading a model's folder. Everything is checked here, because kernels trust their input."""
 
 import hashlib
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -20,8 +22,9 @@ from hmnet.lm.decoding_network import DecodingNetwork
 from hmnet.lm.word_ends import plain_phones
 from hmnet.model.card import Card, Network, Part, RegisteredScorer
 from hmnet.model.model import Model
-from hmnet.model.store import BUNDLED, CARD_FILE, SHARED_FOLDER, file_name
+from hmnet.model.store import BUNDLED, CARD_FILE, SHARED_FOLDER, Store, file_name
 from hmnet.options import Unit
+from hmnet.whisper.session import check_device
 
 # By the file's checksum and the number of phones.
 _decoding_networks: WeakValueDictionary[tuple[str, int], DecodingNetwork] = WeakValueDictionary()
@@ -29,11 +32,20 @@ _decoding_networks: WeakValueDictionary[tuple[str, int], DecodingNetwork] = Weak
 
 def read_card(folder: Path) -> Card:
     with _damage_reported(folder):
-        card = Card.model_validate_json((folder / CARD_FILE).read_text("utf-8-sig"))
+        stated = _stated(folder)
+        if "base" in stated:  # what a card leaves out is as in this bundled model, whose files it shares
+            stated = _stated(Store(BUNDLED).find(str(stated.pop("base")))) | stated
+        card = Card.model_validate(stated)
     return card.model_copy(update={"name": folder.absolute().name})  # a copied model goes by its new name
 
 
-def load_model(folder: Path, *, download: bool = False) -> Model:
+def _stated(folder: Path) -> dict[str, object]:
+    return dict(json.loads((folder / CARD_FILE).read_text("utf-8-sig")))
+
+
+def load_model(folder: Path, *, download: bool = False, device: str = "cpu") -> Model:
+    """`device` runs the second pass. The first always runs on the CPU."""
+    checked_device = check_device(device)
     card = read_card(folder)
     decoding_networks = {unit: load_decoding_network(folder, card, unit) for unit in card.units}
     with _damage_reported(folder):
@@ -41,7 +53,13 @@ def load_model(folder: Path, *, download: bool = False) -> Model:
         front_end = FrontEnd.from_arrays(arrays, card.analysis, card.mean)
         hmnet = HMnet.from_arrays(arrays, len(card.phones))
         scorer = _scorer(card, arrays, hmnet.state_count, front_end.dimension, download)
-    return Model(card, front_end, hmnet, scorer, decoding_networks)
+    model = Model(card, front_end, hmnet, scorer, decoding_networks)
+    if card.attention is None:
+        return model
+
+    from hmnet.model.converted import load_whisper  # other models start sooner without it
+
+    return replace(model, whisper=load_whisper(card.name, card.attention, checked_device, download=download))
 
 
 def load_decoding_network(folder: Path, card: Card, unit: Unit) -> DecodingNetwork:
@@ -75,9 +93,9 @@ def check_files(folder: Path, card: Card) -> None:
 
 
 def _find_file(folder: Path, part: str, checksum: str) -> Path:
-    """Return the model's own file, unless it has none and a shared one exists."""
+    """Return the model's own file, unless it has none and a shared or bundled one exists."""
     name = file_name(part, checksum)
-    for place in (folder, folder.parent / SHARED_FOLDER, BUNDLED / SHARED_FOLDER):
+    for place in (folder, folder.parent / SHARED_FOLDER, *BUNDLED.glob("*/")):
         if (place / name).is_file():
             return place / name
     return folder / name

@@ -4,17 +4,20 @@ import weakref
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from hmnet.acoustic.scorer import Scorer
 from hmnet.acoustic.topology import HMnet
 from hmnet.errors import InputError
 from hmnet.frontend.features import FrontEnd
 from hmnet.lm.decoding_network import DecodingNetwork
-from hmnet.model.card import Card, Decoding
-from hmnet.options import Unit, Voice
+from hmnet.model.card import AttentionDecoding, Card, Decoding
+from hmnet.options import Options, Unit, Voice
 from hmnet.search.graph import Graph, build_graph
 from hmnet.text import Writing, writing_for
+
+if TYPE_CHECKING:
+    from hmnet.whisper.model import Whisper
 
 Value = TypeVar("Value")
 _CACHE_SIZE = 20  # grammars, word lists, profiles and graphs, together
@@ -29,6 +32,7 @@ class Model:
     hmnet: HMnet
     scorer: Scorer
     decoding_networks: Mapping[Unit, DecodingNetwork]
+    whisper: "Whisper | None" = None  # for the card's attention stage
 
     @property
     def writing(self) -> Writing:
@@ -62,6 +66,11 @@ class Model:
         if unit not in self.card.units:
             raise InputError(f"the model {self.card.name} cannot recognise {unit}")
         return self.card.units[unit]
+
+    def second_pass(self, options: Options) -> AttentionDecoding | None:
+        """Return the card's attention stage, unless these options use the first pass alone."""
+        wants_text = options.unit == "words" and options.grammar is None
+        return self.card.attention if wants_text and options.effort in ("careful", "normal") else None
 
     def voice_sets(self, voice: Voice) -> list[int]:
         chosen = [number for number, name in enumerate(self.card.voices) if voice in ("auto", name)]

@@ -16,7 +16,7 @@ def summarize(folder: Path, default_model: str) -> Summary:
         check_files(folder, card)
     except ModelError as error:
         return Summary(name=folder.name, default=is_default, error=str(error))
-    pretrained = card.scorer.pretrained if isinstance(card.scorer, Network) else None
+    pretrained = card.attention or (card.scorer.pretrained if isinstance(card.scorer, Network) else None)
     return Summary(
         name=folder.name,
         default=is_default,

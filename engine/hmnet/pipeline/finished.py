@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
 
+from hmnet._util.arrays import Floats
 from hmnet.pipeline.clock import Clock
 from hmnet.pipeline.excerpts import AudioBuffer, Excerpt
 from hmnet.pipeline.first_pass import FirstPass
@@ -25,6 +26,7 @@ class FinishedSegment:
     lattice: Lattice
     clock: Clock
     audio: Excerpt | None = None  # from the first frame to the last, if a stage needs it
+    scores: Sequence[Floats] = ()  # the scorer's, in blocks of (frames, states), if the model has a second pass
 
     @property
     def has_speech(self) -> bool:
@@ -42,7 +44,8 @@ class FinishedSegment:
 def finish_segment(first_pass: FirstPass, clock: Clock, segment_id: int) -> FinishedSegment:
     lattice = first_pass.decoder.finish()
     voice = first_pass.task.model.card.voices[first_pass.decoder.voice_of(lattice)]
-    return from_lattice(first_pass.task, lattice, clock, segment_id, voice)
+    segment = from_lattice(first_pass.task, lattice, clock, segment_id, voice)
+    return replace(segment, scores=first_pass.segment_scores)
 
 
 def from_lattice(task: Task, lattice: Lattice, clock: Clock, segment_id: int, voice: str) -> FinishedSegment:

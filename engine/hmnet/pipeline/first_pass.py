@@ -25,6 +25,7 @@ class FirstPass:
         frame_rate = task.model.frame_rate
         block_frames = task.scorer.block // task.scorer.stride
         self.checkpoint_frames = block_frames if block_frames < frame_rate else round(_CHECKPOINT_SECONDS * frame_rate)
+        self.segment_scores: list[Floats] = []  # of the open segment, if the model has a second pass
         self.begin_run()
 
     def begin_run(self, first_block: int = 0, left_context: Sequence[Block] = ()) -> None:
@@ -48,12 +49,15 @@ class FirstPass:
         for start in range(0, len(scores), self.checkpoint_frames):
             stop = start + self.checkpoint_frames
             self.decoder.advance(scores[start:stop])
+            if self.task.model.whisper:
+                self.segment_scores.append(scores[start:stop])
             if stop < len(scores) or not block.ends_run:
                 yield
 
     def begin_segment(self, task: Task) -> None:
         """Start afresh at the present frame, perhaps with other options."""
         self.first_frame += self.decoder.frame
+        self.segment_scores = []
         if task is self.task:
             self.decoder.restart()
             return
@@ -82,6 +86,14 @@ def search_transcript(model: Model, transcript: Transcript, samples: Floats, sam
     return search_samples(Task(model, options, transcript), samples, sample_rate)
 
 
-def _decoder_for(task: Task) -> Decoder:
+def search_scores(task: Task, scores: Sequence[Floats], voice: str) -> Lattice:
+    """Search a segment's scores again under another language model, in the voice set that won the first time."""
+    decoder = _decoder_for(task, [task.model.card.voices.index(voice)])
+    for block in scores:
+        decoder.advance(block)
+    return decoder.finish()
+
+
+def _decoder_for(task: Task, voices: Sequence[int] = ()) -> Decoder:
     settings = task.search_settings
-    return Decoder(task.model.graph(settings.lm_weight), task.language_model, settings, task.voices)
+    return Decoder(task.model.graph(settings.lm_weight), task.language_model, settings, voices or task.voices)

@@ -9,7 +9,8 @@ from hmnet.model.model import Model
 from hmnet.options import Options
 from hmnet.pipeline.blocks import FeatureBlocks
 from hmnet.pipeline.spans import SpanSearch
-from hmnet.pipeline.stages.chain import final_result, needs_audio, run_stages
+from hmnet.pipeline.stages.chain import final_result, is_slow, needs_audio
+from hmnet.pipeline.stages.parallel import run_stages_in_order
 from hmnet.pipeline.task import Task
 from hmnet.results import Done, Event, Final, Result
 
@@ -25,10 +26,11 @@ def recording_events(
     """Yield the finals in order, and often an empty list, so that a caller can stop. `Done` comes last."""
     source = FeatureBlocks(task, recording.sample_rate, keep_audio=needs_audio(task.model))
     segment_id = 0
-    for segments in SpanSearch(task, source, jobs, pool).segments(source.read(recording)):
+    found = SpanSearch(task, source, jobs, pool).segments(source.read(recording))
+    with_audio = ([segment.with_audio(source.audio) for segment in segments] for segments in found)
+    for segments in run_stages_in_order(with_audio, jobs if is_slow(task) else 1, pool):
         finals: list[Event] = []
-        for segment in segments:
-            staged = run_stages(segment.with_audio(source.audio))
+        for staged in segments:
             if staged.has_speech:
                 finals.append(Final(final_result(staged.with_result(id=segment_id))))
                 segment_id += 1

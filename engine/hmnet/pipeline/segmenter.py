@@ -76,6 +76,8 @@ class Segmenter:
         task = self.first_pass.task
         terms = [task.language_model.entry(label).term for label in self.labels]
         text = written_text(task, terms)
+        if task.model.second_pass(task.options):  # it may change any word
+            stable_count = 0
         stable = stable_text(task, terms[:stable_count])
         previous = self._partial
         reported = (previous.text, previous.stable) if previous else ("", "")

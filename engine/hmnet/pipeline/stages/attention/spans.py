@@ -1,0 +1,82 @@
+"""Two passes' words for the same speech, cut into spans where they agree and spans where they differ."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, groupby, pairwise
+from typing import NamedTuple
+
+from rapidfuzz.distance import Levenshtein
+
+from hmnet.text import Writing
+from hmnet.text.terms import Entry, Term
+
+
+class Candidate(NamedTuple):
+    """A word that one of the passes proposes."""
+
+    entries: Sequence[Entry]  # the ways to say it, the usual one first; none if it cannot be read
+    term: Term
+    confidence: float | None = None  # the first pass's; None for the decoder's words
+    mark: str = ""  # the punctuation that the decoder wrote after it
+
+
+@dataclass
+class Span:
+    """The words of each pass for one stretch of speech. Either may have none."""
+
+    first: list[Candidate]
+    second: list[Candidate]
+    log_odds: float = 0  # by which the decoder prefers its own
+
+    @property
+    def agreed(self) -> bool:
+        return "".join(_spellings(self.first)) == "".join(_spellings(self.second))
+
+
+def read_candidates(text: str, writing: Writing) -> list[Candidate]:
+    """Read the decoder's text into terms such as the first pass gives, so that both are written in one style."""
+    marks = re.escape(writing.commas + writing.sentence_ends)
+    pieces = re.split(rf"(?!(?<=\w)[.,][0-9A-Za-z])([{marks}])", text)  # 3.5 and 1,000 stay whole
+    candidates: list[Candidate] = []
+    for clause, mark in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
+        words = []
+        for entry in writing.read(clause, quickly=True):
+            entries = [entry, *writing.other_readings(entry.term)] if entry.phones else []
+            words.append(Candidate(entries, entry.term))
+        if words:
+            candidates += [*words[:-1], words[-1]._replace(mark=mark)]
+    return candidates
+
+
+def compare(first: list[Candidate], second: list[Candidate]) -> list[Span]:
+    """Align the two by their letters, and cut wherever both have a word boundary beside a letter that they share."""
+    first_spellings = _spellings(first)
+    second_spellings = _spellings(second)
+    first_boundaries = _boundaries(first_spellings)
+    second_boundaries = _boundaries(second_spellings)
+    cuts = {(0, 0), (len(first), len(second))}
+    for block in Levenshtein.opcodes("".join(first_spellings), "".join(second_spellings)).as_matching_blocks():
+        for offset in range(block.size + 1):
+            if block.a + offset in first_boundaries and block.b + offset in second_boundaries:
+                cuts.add((first_boundaries[block.a + offset], second_boundaries[block.b + offset]))
+    pieces = [Span(first[start[0] : stop[0]], second[start[1] : stop[1]]) for start, stop in pairwise(sorted(cuts))]
+
+    spans = []
+    for agreed, members in groupby(pieces, lambda piece: piece.agreed):
+        run = list(members)
+        spans += run if agreed else [_joined(run)]
+    return spans
+
+
+def _joined(spans: Sequence[Span]) -> Span:
+    return Span([word for span in spans for word in span.first], [word for span in spans for word in span.second])
+
+
+def _spellings(words: Sequence[Candidate]) -> list[str]:
+    return [word.term.text.casefold() for word in words]
+
+
+def _boundaries(spellings: Sequence[str]) -> dict[int, int]:
+    """Map the number of letters before each word boundary to the number of words."""
+    return {letters: words for words, letters in enumerate(accumulate(map(len, spellings), initial=0))}

@@ -1,0 +1,80 @@
+"""Choosing between the passes, span by span, by the decoder's preference and by how the words fit the sound."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hmnet.lm.lexicon import MAX_WORD_PHONES
+from hmnet.model.card import AttentionDecoding
+from hmnet.pipeline.customising import added_words_for
+from hmnet.pipeline.finished import FinishedSegment, mean_confidence, spoken_words, terms_of
+from hmnet.pipeline.first_pass import search_scores
+from hmnet.pipeline.stages.attention.choices import Branch, Choice, Choices
+from hmnet.pipeline.stages.attention.confidence import evidence
+from hmnet.pipeline.stages.attention.listening import listen
+from hmnet.pipeline.stages.attention.spans import Candidate, Span
+from hmnet.pipeline.task import Task
+from hmnet.search.confidence import confidence
+from hmnet.search.lattice import NO_WORD
+
+
+def decode_again(segment: FinishedSegment) -> FinishedSegment:
+    settings = segment.task.model.second_pass(segment.task.options)
+    if settings is None or not segment.result.words:
+        return segment
+    return choose(segment, listen(segment), settings)
+
+
+def choose(segment: FinishedSegment, spans: Sequence[Span], settings: AttentionDecoding) -> FinishedSegment:
+    """Search the first pass's acoustic scores again, for the best path through the spans."""
+    model = segment.task.model
+    options = segment.task.options
+    added = {entry.term for entry, _ in added_words_for(model, options.words)}
+    phones = set(model.card.phones)
+    branches = []
+    for span in spans:
+        second = [_sayable(word, phones) for word in span.second]
+        is_open = all(word.entries for word in second) and not any(word.term in added for word in span.first)
+        if span.agreed or not is_open:
+            branches.append([Branch(span, span.first, 0)])
+        else:
+            cost = first_pass_cost(span, settings)
+            branches.append([Branch(span, span.first, max(cost, 0)), Branch(span, second, max(-cost, 0))])
+
+    choices = Choices(branches, model.card.phones)
+    task = Task(model, options, choices)
+    lattice = search_scores(task, segment.scores, segment.result.voice)
+    steps = [step for step in lattice.best_path() if step.label != NO_WORD]
+    if not lattice.complete or not steps:
+        return segment
+    words = spoken_words(task, steps, segment.clock)
+    for word, step in zip(words, steps, strict=True):
+        choice = choices.choice(step.label)
+        word.confidence = round(confidence(settings.confidence, evidence(choice, step)), 3)
+        word.punctuation = _mark_after(choice)
+    chosen = segment.with_result(
+        text=model.writing.separator.join(word.text for word in words if not word.filler),
+        start=words[0].start,
+        end=words[-1].end,
+        confidence=mean_confidence(words),
+        words=words,
+    )
+    return replace(chosen, terms=terms_of(task, steps))
+
+
+def first_pass_cost(span: Span, settings: AttentionDecoding) -> float:
+    """Return what the first pass's words cost above the decoder's, before the sound is heard."""
+    log_odds = min(max(span.log_odds, -settings.max_log_odds), settings.max_log_odds)
+    return settings.first_pass_cost + settings.decoder_weight * log_odds
+
+
+def _sayable(word: Candidate, phones: set[str]) -> Candidate:
+    short = (entry for entry in word.entries if 0 < len(entry.phones) <= MAX_WORD_PHONES)
+    return word._replace(entries=[entry for entry in short if phones.issuperset(entry.phones)])
+
+
+def _mark_after(choice: Choice) -> str:
+    """The mark that ends a span holds whichever pass's words are taken."""
+    span, word, _ = choice
+    if span.first and span.second and word is span.first[-1]:
+        return span.second[-1].mark
+    return word.mark
