@@ -1,7 +1,7 @@
 """Recognising a test set and scoring it."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -16,21 +16,26 @@ from hmnet.pipeline.customising import reader_for
 from hmnet.recognizer import Recognizer
 from hmnet.results import Result
 from hmnet.text import Writing
-from hmnet.text.terms import PAUSE
+from hmnet.text.terms import PAUSE, Phones
 from hmnet_training.corpus.labels import in_own_phones
 from hmnet_training.corpus.markers import unusable, without_markers
 from hmnet_training.corpus.shards import SAMPLE_RATE, read_samples
 from hmnet_training.corpus.utterance import Utterance
+from hmnet_training.evaluation.punctuation import MarkMatches, count_matches
 from hmnet_training.evaluation.scoring import Errors, count_errors, least_lattice_errors
 from hmnet_training.jobs import local_worker_count, total
 
 
 class Trial(NamedTuple):
+    """An utterance whose audio is already decoded."""
+
     utterance: Utterance
     samples: Floats
 
 
 class Outcome(NamedTuple):
+    """How one utterance was recognised."""
+
     utterance: Utterance
     result: Result
     reference: list[str]
@@ -38,10 +43,13 @@ class Outcome(NamedTuple):
     errors: Errors
     lattice_errors: int | None
     cpu_seconds: float
+    punctuation: MarkMatches | None = None  # if the transcript has any
 
 
 @dataclass(frozen=True)
 class Evaluation:
+    """The outcomes of a test set."""
+
     outcomes: list[Outcome]
     scored_by: str
     skipped: int  # marked as broken, or with words whose phones are not known
@@ -56,20 +64,27 @@ class Evaluation:
 
     @property
     def real_time_factor(self) -> float:
-        return sum(o.cpu_seconds for o in self.outcomes) / (sum(o.result.duration for o in self.outcomes) or 1)
+        cpu_seconds = sum(outcome.cpu_seconds for outcome in self.outcomes)
+        duration = sum(outcome.result.duration for outcome in self.outcomes)
+        return cpu_seconds / (duration or 1)
 
     def summary(self) -> dict[str, float]:
         errors = self.errors
-        figures = {"error_percent": errors.percent, "accuracy_percent": 100 - errors.edit_percent}
+        summary: dict[str, float] = {"utterances": len(self.outcomes), "skipped": self.skipped, **errors._asdict()}
+        summary["error_percent"] = round(errors.percent, 2)
+        summary["accuracy_percent"] = round(100 - errors.edit_percent, 2)
         if self.outcomes[0].lattice_errors is not None:
             least = 100 * sum(outcome.lattice_errors or 0 for outcome in self.outcomes) / max(errors.units, 1)
-            figures |= {"lattice_error_percent": least, "lattice_accuracy_percent": 100 - least}
-        counts = {"utterances": len(self.outcomes), "skipped": self.skipped, **errors._asdict()}
-        return (
-            counts
-            | {name: round(figure, 2) for name, figure in figures.items()}
-            | {"rtf": round(self.real_time_factor, 5)}
-        )
+            summary["lattice_error_percent"] = round(least, 2)
+            summary["lattice_accuracy_percent"] = round(100 - least, 2)
+        if punctuated := [outcome.punctuation for outcome in self.outcomes if outcome.punctuation]:
+            commas = total(matches.commas for matches in punctuated)
+            sentence_ends = total(matches.sentence_ends for matches in punctuated)
+            summary["punctuation_f1"] = round(total([commas, sentence_ends]).f1, 3)
+            summary["sentence_end_f1"] = round(sentence_ends.f1, 3)
+            summary["comma_f1"] = round(commas.f1, 3)
+        summary["rtf"] = round(self.real_time_factor, 5)
+        return summary
 
 
 class UnscorableError(InputError):
@@ -86,14 +101,26 @@ def reference_units(utterance: Utterance, unit: Unit, writing: Writing, reader: 
         if utterance.phones and not utterance.text:
             raise InputError(f"{utterance.origin}: there is no text to score against; try --unit phones")
         return writing.scoring_units(utterance.text)
+    phones = utterance.phones or _phones_of_text(utterance, writing, reader)
+    return [phone for phone in phones if phone != PAUSE]
+
+
+def _phones_of_text(utterance: Utterance, writing: Writing, reader: Reader | None) -> Phones:
+    unscorable = UnscorableError(f"{utterance.origin}: there are no phones to score against")
     try:
-        entries = [] if utterance.phones else writing.read(utterance.text)
-        read = [(reader.usual_entry(entry) if reader else entry).phones for entry in entries]
+        entries = writing.read(utterance.text)
+        if reader:
+            entries = [reader.usual_entry(entry) for entry in entries]
     except InputError:
-        read = [()]
-    if not all(read):
-        raise UnscorableError(f"{utterance.origin}: there are no phones to score against")
-    return [phone for phones in (*read, utterance.phones) for phone in phones if phone != PAUSE]
+        raise unscorable from None
+    if not all(entry.phones for entry in entries):
+        raise unscorable
+    return tuple(phone for entry in entries for phone in entry.phones)
+
+
+def splitter(unit: Unit, writing: Writing) -> Callable[[str], list[str]]:
+    """Return what cuts a recognised text into the units that are scored."""
+    return writing.scoring_units if unit == "words" else str.split
 
 
 def evaluate(
@@ -110,32 +137,61 @@ def evaluate(
     There are `jobs` threads, or as many as the enclosing `workers` allows. A lone recording gets them all.
     """
     jobs = jobs or local_worker_count()
-    own_jobs, cpu_time = (jobs, time.process_time) if len(trials) == 1 else (1, time.thread_time)
-    model, options = recognizer.model, options | {"sample_rate": SAMPLE_RATE, "unit": unit, "jobs": own_jobs}
-    units_of = model.writing.scoring_units if unit == "words" else str.split
-    reader = reader_for(model, Options.of(words=options.get("words")).words)
-
-    def score(trial: Trial | Utterance) -> Outcome | None:
-        utterance = trial.utterance if isinstance(trial, Trial) else trial
-        if unusable(utterance, training=False):
-            return None
-        utterance = in_own_phones(without_markers(utterance), model.card.language)
-        try:
-            reference = reference_units(utterance, unit, model.writing, reader)
-        except UnscorableError:
-            return None
-        samples, started = trial.samples if isinstance(trial, Trial) else read_samples(trial), cpu_time()
-        result, least = recognizer.recognize(samples, **options), None
-        seconds, heard = cpu_time() - started, units_of(result.text)
-        if lattices:
-            slf = [segment.lattice or "" for segment in recognizer.recognize(samples, lattice=True, **options).segments]
-            least = least_lattice_errors(reference, slf, units_of)
-        return Outcome(utterance, result, reference, heard, count_errors(reference, heard), least, seconds)
-
-    recognizer.recognize(np.zeros(SAMPLE_RATE // 4), **options)  # loading is not timed
+    judge = _Judge(recognizer, unit, options, lattices=lattices, lone_jobs=jobs if len(trials) == 1 else None)
+    judge.recognize(np.zeros(SAMPLE_RATE // 4, np.float32))  # loading is not timed
     with ThreadPoolExecutor(jobs) as pool:
-        outcomes = [outcome for outcome in pool.map(score, trials) if outcome]
+        outcomes = [outcome for outcome in pool.map(judge.outcome_of, trials) if outcome]
     if not outcomes:
         raise UnscorableError(f"none of the recordings has {unit} to score against")
-    scored_by = "phone" if unit == "phones" else "word" if model.writing.separator else "character"
-    return Evaluation(outcomes, scored_by, len(trials) - len(outcomes))
+    return Evaluation(outcomes, _unit_name(unit, recognizer.model.writing), len(trials) - len(outcomes))
+
+
+def _unit_name(unit: Unit, writing: Writing) -> str:
+    if unit == "phones":
+        return "phone"
+    return "word" if writing.separator else "character"
+
+
+class _Judge:
+    """Recognises and scores one utterance at a time, from any thread."""
+
+    def __init__(
+        self, recognizer: Recognizer, unit: Unit, options: dict[str, Any], *, lattices: bool, lone_jobs: int | None
+    ) -> None:
+        """`lone_jobs` is the number of threads for a recording that has the process to itself."""
+        self._recognizer = recognizer
+        self._writing = recognizer.model.writing
+        self._unit = unit
+        self._options = options | {"sample_rate": SAMPLE_RATE, "unit": unit, "jobs": lone_jobs or 1}
+        self._scores_lattices = lattices
+        self._cpu_time = time.process_time if lone_jobs else time.thread_time
+        self._reader = reader_for(recognizer.model, Options.of(words=options.get("words")).words)
+
+    def recognize(self, samples: Floats, **options: Any) -> Result:
+        return self._recognizer.recognize(samples, **options, **self._options)
+
+    def outcome_of(self, trial: Trial | Utterance) -> Outcome | None:
+        """Return None for an utterance that cannot be scored."""
+        as_given = trial.utterance if isinstance(trial, Trial) else trial
+        if unusable(as_given, training=False):
+            return None
+        utterance = in_own_phones(without_markers(as_given), self._recognizer.model.card.language)
+        try:
+            reference = reference_units(utterance, self._unit, self._writing, self._reader)
+        except UnscorableError:
+            return None
+        samples = trial.samples if isinstance(trial, Trial) else read_samples(trial)
+
+        started = self._cpu_time()
+        result = self.recognize(samples)
+        cpu_seconds = self._cpu_time() - started
+
+        units_of = splitter(self._unit, self._writing)
+        hypothesis = units_of(result.text)
+        lattice_errors = None
+        if self._scores_lattices:
+            lattices = [segment.lattice or "" for segment in self.recognize(samples, lattice=True).segments]
+            lattice_errors = least_lattice_errors(reference, lattices, units_of)
+        errors = count_errors(reference, hypothesis)
+        punctuation = count_matches(utterance.text, result.text, self._writing) if self._unit == "words" else None
+        return Outcome(utterance, result, reference, hypothesis, errors, lattice_errors, cpu_seconds, punctuation)

@@ -21,8 +21,10 @@ _SHOWN = 20
 
 
 class Plot(NamedTuple):
+    """A scatter plot of accuracy against a likely cause of errors."""
+
     title: str
-    points: list[tuple[float, float, Group]]  # against accuracy
+    points: list[tuple[float, float, Group]]  # the cause, the accuracy, and whose they are
 
     @property
     def correlation(self) -> float | None:
@@ -38,13 +40,14 @@ class Plot(NamedTuple):
 def report(title: str, evaluation: Evaluation, model: Model, rival: Evaluation | None = None) -> str:
     outcomes = evaluation.outcomes
     speakers = statistics.grouped(outcomes, lambda outcome: outcome.utterance.speaker)
-    points = speakers if len(speakers) >= _LEAST_SPEAKERS else [Group(o.utterance.id, [o]) for o in outcomes]
-    worst = sorted((o for o in outcomes if o.errors.total), key=lambda o: (-o.errors.percent, -o.errors.total))
+    points = speakers
+    if len(speakers) < _LEAST_SPEAKERS:
+        points = [Group(outcome.utterance.id, [outcome]) for outcome in outcomes]
+    worst = [outcome for outcome in outcomes if outcome.errors.total]
+    worst.sort(key=lambda outcome: (-outcome.errors.percent, -outcome.errors.total))
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
-    template = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined).get_template(
-        "report.html"
-    )
-    return template.render(
+    environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
+    return environment.get_template("report.html").render(
         title=title,
         evaluation=evaluation,
         language=model.card.language,
@@ -60,12 +63,11 @@ def report(title: str, evaluation: Evaluation, model: Model, rival: Evaluation |
 
 def _plots(groups: Sequence[Group], model: Model) -> list[Plot]:
     reader = reader_for(model)
-    plots = [
-        Plot(f"{'Phones' if model.writing.separator else 'Morae'} per second", []),
-        Plot("Triphones unseen in training, %", []),
-    ]
+    rate_unit = "phones" if model.writing.separator else model.writing.syllable_tier
+    plots = [Plot(f"{rate_unit.capitalize()} per second", []), Plot("Triphones unseen in training, %", [])]
     for group in groups:
-        phones, outcomes = [], []
+        phones = []
+        outcomes = []
         for outcome in group.outcomes:
             with suppress(InputError):  # a word that the model cannot read
                 phones.append(reference_units(outcome.utterance, "phones", model.writing, reader))

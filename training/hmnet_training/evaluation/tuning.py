@@ -1,9 +1,10 @@
-"""Fitting a model's search weights, confidence and misfit limit to held-out speech."""
+"""Fitting a model's search weights, confidence and rejection threshold to held-out speech."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -30,40 +31,43 @@ from hmnet_training.publishing import Published
 _BATCHES = 8
 _MAX_MOVES = 4  # along each setting
 _NOISE_PHONES = 25  # a second of noise costs as much as this many ill-fitting phones, about twice as many as fit in it
-_MISFIT_MARGIN = 1.4  # nats per phone above the ninth decile; the worst tenth may hold sounds that its text lacks
+_REJECTION_MARGIN = 1.4  # nats per phone above the ninth decile; the worst tenth may hold sounds that its text lacks
 
 
 def save_trials(utterances: Sequence[Utterance], folder: Path) -> list[Path]:
     """Decode recordings once, into a few files for the workers to share."""
-    hands = [(utterances[n::_BATCHES], folder / f"{n}.trials") for n in range(min(_BATCHES, len(utterances)))]
-    return list(each(_save_trials, hands))
+    count = min(_BATCHES, len(utterances))
+    batches = [(utterances[number::count], folder / f"{number}.trials") for number in range(count)]
+    return list(each(_save_trials, batches))
 
 
 def tune(draft: Published, card: Card, dev: Sequence[Path], test: Sequence[Path]) -> Card:
     """Return the card with each unit tuned, if the speech has something to score it against, and with its errors."""
-    units, accuracy = dict(card.units), {}
+    units = dict(card.units)
+    accuracy = {}
     for unit, decoding in card.units.items():
-        if (error := _error(draft, dev, unit, decoding.search)) is not None:
-            search, error = _best_weights(draft, dev, unit, decoding.search, error)
-            confidence = fit_confidence(list(each(_examples, dev, draft, unit, search)))
-            units[unit] = Decoding(search=search, confidence=confidence)
-            for name, percent in (("dev", error), ("test", _error(draft, test, unit, search))):
-                if percent is not None:
-                    accuracy[f"{name}_{unit}_error_percent"] = round(percent, 2)
-                    log.info("%s: %.1f%% error on %s", unit, percent, name)
+        untuned_error = _error(draft, dev, unit, decoding.search)
+        if untuned_error is None:
+            continue
+        search, dev_error = _best_weights(draft, dev, unit, decoding.search, untuned_error)
+        confidence = fit_confidence(list(each(_examples, dev, draft, unit, search)))
+        units[unit] = Decoding(search=search, confidence=confidence)
+        for name, percent in (("dev", dev_error), ("test", _error(draft, test, unit, search))):
+            if percent is not None:
+                accuracy[f"{name}_{unit}_error_percent"] = round(percent, 2)
+                log.info("%s: %.1f%% error on %s", unit, percent, name)
     return card.model_copy(update={"units": units, "accuracy": accuracy})
 
 
 def fit_rejection(draft: Published, card: Card, dev: Sequence[Path], pronouncer: Pronouncer) -> Card:
-    """Set a misfit limit that nearly every true transcript stays under, and a cost of noise above that of speech."""
+    """Set a cost per phone that nearly every true transcript stays under, and a cost of noise above that of speech."""
     unit, decoding = next(iter(card.units.items()))
-    misfits = [value for found in each(_misfits, dev, draft, unit, decoding.search, pronouncer) for value in found]
-    if not misfits:
+    costs = list(chain.from_iterable(each(_costs_per_phone, dev, draft, unit, decoding.search, pronouncer)))
+    if not costs:
         return card
-    poor = float(np.percentile(misfits, 90)) + 1e-3
-    return card.model_copy(
-        update={"rejection_threshold": round(poor + _MISFIT_MARGIN, 3), "noise_cost": round(_NOISE_PHONES * poor, 3)}
-    )
+    poor = float(np.percentile(costs, 90)) + 1e-3
+    limits = {"rejection_threshold": round(poor + _REJECTION_MARGIN, 3), "noise_cost": round(_NOISE_PHONES * poor, 3)}
+    return card.model_copy(update=limits)
 
 
 def with_search(model: Model, unit: Unit, search: SearchSettings) -> Model:
@@ -82,7 +86,8 @@ def _best_weights(
                 tried = best.model_copy(update={name: round(getattr(best, name) + step, 3)})
                 if (percent := _error(draft, dev, unit, tried)) is None or percent >= least:
                     break
-                best, least = tried, percent
+                best = tried
+                least = percent
             if best is not start:
                 break
     return best, least
@@ -104,8 +109,9 @@ def _searching(draft: Published, unit: Unit, search: SearchSettings) -> Model:
     return with_search(_replaying(draft), unit, search)
 
 
-def _save_trials(hand: tuple[Sequence[Utterance], Path]) -> Path:
-    return save(list(map(load_trial, hand[0])), hand[1])
+def _save_trials(batch: tuple[Sequence[Utterance], Path]) -> Path:
+    utterances, path = batch
+    return save([load_trial(utterance) for utterance in utterances], path)
 
 
 def _errors(batch: Path, draft: Published, unit: Unit, search: SearchSettings) -> Errors | None:
@@ -121,11 +127,16 @@ def _examples(batch: Path, draft: Published, unit: Unit, search: SearchSettings)
     return examples(_searching(draft, unit, search), unit, restore(batch))
 
 
-def _misfits(batch: Path, draft: Published, unit: Unit, search: SearchSettings, pronouncer: Pronouncer) -> list[float]:
-    model, misfits = _searching(draft, unit, search), []
+def _costs_per_phone(
+    batch: Path, draft: Published, unit: Unit, search: SearchSettings, pronouncer: Pronouncer
+) -> list[float]:
+    """Return the cost of each recording that can be aligned with its transcript."""
+    model = _searching(draft, unit, search)
+    costs = []
     for utterance, samples in restore(batch):
         with suppress(InputError):  # a word or a phone that training never met
             transcript = Transcript(pronouncer.words(utterance), model.card.phones)
             lattice = search_transcript(model, transcript, samples, SAMPLE_RATE)
-            misfits += [cost_per_phone(lattice.best_path())] * lattice.complete
-    return misfits
+            if lattice.complete:
+                costs.append(cost_per_phone(lattice.best_path()))
+    return costs
