@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Self
+from typing import NamedTuple, Self
 
 from hmnet._util.arrays import Floats
 from hmnet.pipeline.clock import Clock
@@ -14,6 +14,13 @@ from hmnet.results import Phone, Segment, Word
 from hmnet.search.confidence import confidence, cost_per_phone, evidence
 from hmnet.search.lattice import NO_WORD, Lattice, Step
 from hmnet.text.terms import Term
+
+
+class StableWord(NamedTuple):
+    """A word that can no longer change. Its times still can, so its punctuation rests on the pause as it was then."""
+
+    term: Term
+    pause: float  # seconds before it
 
 
 @dataclass(frozen=True)
@@ -27,10 +34,21 @@ class FinishedSegment:
     clock: Clock
     audio: Excerpt | None = None  # from the first frame to the last, if a stage needs it
     scores: Sequence[Floats] = ()  # the scorer's, in blocks of (frames, states), if the model has a second pass
+    stable_words: Sequence[StableWord] = ()  # those that the first pass made final before the segment ended
 
     @property
     def has_speech(self) -> bool:
         return bool(self.result.words) or self.result.rejected
+
+    def pauses_before_terms(self) -> list[float]:
+        """Return the seconds of pause before each term, for a segment that is still in spoken form."""
+        words = self.result.words
+        pauses = [0.0] if words else []
+        pauses += [after.start - before.end for before, after in pairwise(words)]
+        stable_count = len(self.stable_words)
+        if list(self.terms[:stable_count]) == [word.term for word in self.stable_words]:  # no stage has changed them
+            pauses[:stable_count] = [word.pause for word in self.stable_words]
+        return pauses
 
     def with_result(self, **fields: object) -> Self:
         return replace(self, result=replace(self.result, **fields))  # type: ignore[arg-type]

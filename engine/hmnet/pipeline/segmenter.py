@@ -1,10 +1,11 @@
 """From blocks of features to segments. Every decision is tied to a frame number, so load cannot change the words."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from hmnet.pipeline.blocks import Block, FeatureBlocks
 from hmnet.pipeline.endpointing import is_endpoint
-from hmnet.pipeline.finished import FinishedSegment, finish_segment
+from hmnet.pipeline.finished import FinishedSegment, StableWord, finish_segment
 from hmnet.pipeline.first_pass import FirstPass
 from hmnet.pipeline.stages.written_form import stable_text, written_text
 from hmnet.pipeline.task import Task
@@ -41,6 +42,7 @@ class Segmenter:
 
     def _reset(self) -> None:
         self.labels: list[int] = []  # the words of the best path so far
+        self._stable_words: list[StableWord] = []
         self._partial: Partial | None = None
         self._had_words = False
         self._idle = True  # the best path is one long pause
@@ -49,6 +51,7 @@ class Segmenter:
         decoder = self.first_pass.decoder
         self.labels, stable_count, pause_frames = decoder.partial_traceback(self._commit_frame())
         self._idle = pause_frames > 0 and not self.labels
+        self._add_stable_words(stable_count)
 
         provisional = self.first_pass.provisional_scores
         still_pausing = pause_frames > 0 and len(provisional) > 0 and decoder.is_pause(provisional)
@@ -65,6 +68,22 @@ class Segmenter:
             return self._partial_if_changed(decoder, stable_count)
         return []
 
+    def _add_stable_words(self, stable_count: int) -> None:
+        """Files do this too, so that their punctuation is a stream's."""
+        known = len(self._stable_words)
+        if stable_count <= known:
+            return
+        language_model = self.first_pass.task.language_model
+        pauses = self._pauses(self.first_pass.decoder)
+        for label, pause in zip(self.labels[known:stable_count], pauses[known:], strict=False):
+            self._stable_words.append(StableWord(language_model.entry(label).term, pause))
+
+    def _pauses(self, decoder: Decoder) -> list[float]:
+        """Return the seconds of pause before each word of the best path."""
+        frame_rate = self.first_pass.task.model.frame_rate
+        fixed = [word.pause for word in self._stable_words]
+        return fixed + [frames / frame_rate for frames in decoder.pauses_before_words()[len(fixed) :]]
+
     def _commit_frame(self) -> int | None:
         """Return the frame before which the best path's words become final, if any may."""
         decoder = self.first_pass.decoder
@@ -75,10 +94,11 @@ class Segmenter:
     def _partial_if_changed(self, decoder: Decoder, stable_count: int) -> list[Partial]:
         task = self.first_pass.task
         terms = [task.language_model.entry(label).term for label in self.labels]
-        text = written_text(task, terms)
+        pauses = self._pauses(decoder)
+        text = written_text(task, terms, pauses)
         if task.model.second_pass(task.options):  # it may change any word
             stable_count = 0
-        stable = stable_text(task, terms[:stable_count])
+        stable = stable_text(task, terms[:stable_count], pauses)
         previous = self._partial
         reported = (previous.text, previous.stable) if previous else ("", "")
         if (text, stable) == reported:
@@ -95,7 +115,7 @@ class Segmenter:
             segment = finish_segment(self.first_pass, clock, self._segment_id)
             owes_final = self._had_words and self._gives_partials  # a partial must have its final, even an empty one
             if segment.has_speech or owes_final:
-                finished.append(segment)
+                finished.append(replace(segment, stable_words=self._stable_words))
                 self._segment_id += 1
         self.begin_segment()
         return finished

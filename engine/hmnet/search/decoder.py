@@ -12,7 +12,7 @@ from hmnet.lm.language_model import LanguageModel
 from hmnet.search import beam, traceback
 from hmnet.search.graph import Graph
 from hmnet.search.lattice import Lattice
-from hmnet.search.memory import JOIN, PHONE, SearchMemory
+from hmnet.search.memory import JOIN, PAUSE, PHONE, WORD, SearchMemory
 from hmnet.search.settings import SearchSettings
 
 # A back-pointer table that is crowded at this size thins its lattice before it grows again.
@@ -106,6 +106,17 @@ class Decoder:
         if path % self.graph.paths_per_voice == self.graph.pause:
             pause_frames = self._silent_frames(self.frame - int(backpointers["frame"][last]))
         return PartialPath(backpointers["label"][words].tolist(), stable_count, pause_frames)
+
+    def pauses_before_words(self) -> list[int]:
+        """Return the frames of pause before each word of the best path, timed as a lattice would time them."""
+        path = self._memory.backpointers[self._best_backpointers()]
+        kinds = path["kind"]
+        delay = self.graph.delay
+        phone_ends = np.concatenate([[0], path["frame"][kinds == PHONE], np.full(delay, self.frame)])[delay:]
+        durations = np.diff(phone_ends, prepend=phone_ends[0])  # by the number of phones read; 0 for none
+        paused = np.where(kinds == PAUSE, durations[np.cumsum(kinds == PHONE)], 0)
+        frames: list[int] = np.diff(np.cumsum(paused)[kinds == WORD], prepend=0).tolist()
+        return frames
 
     def speech_start(self) -> int:
         """Return the frame at which the best path first leaves the pause."""

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from hmnet.errors import InputError
 from hmnet.results import Phone
 from hmnet.text.mark_model import Mark
+from hmnet.text.punctuation import Punctuator
 from hmnet.text.terms import Entry, Phones, Term
 
 _WORD = re.compile(r"[^\s.,;:!?\"“”()\[\]]+")
@@ -20,6 +21,8 @@ class Group(NamedTuple):
     text: str
     terms: slice
     filler: bool = False
+    is_number: bool = False
+    gap: Literal["", "space", "comma"] = ""  # the least that keeps it from fusing with the word before
 
 
 class Writing:
@@ -90,7 +93,7 @@ class Writing:
         return False
 
     def group(self, terms: Sequence[Term], pauses: Sequence[float] = ()) -> list[Group]:
-        """Turn recognised terms into written words."""
+        """Turn recognised terms into written words. `pauses` has the seconds before each term, if they are known."""
         return [Group(term.text, slice(n, n + 1), term.kind == "filler") for n, term in enumerate(terms)]
 
     def settled(self, terms: Sequence[Term]) -> int:
@@ -116,9 +119,9 @@ class Writing:
             return Mark.FULL_STOP
         return Mark.COMMA if any(symbol in self.commas for symbol in symbols) else Mark.NONE
 
-    def full_stop(self, text: str) -> str:
-        """Return the mark that ends this text, if its wording shows one."""
-        return ""
+    def punctuator(self) -> Punctuator | None:
+        """Return what chooses the marks between words, if the language has a model for that."""
+        return None
 
     def gap(self, before: str, after: str) -> str:
         """Return what goes between the texts of two segments."""
@@ -144,7 +147,9 @@ class Writing:
         return []
 
     def text_of(self, terms: Sequence[Term]) -> str:
-        return self.separator.join(group.text for group in self.group(terms) if not group.filler)
+        """Return the terms' text with no punctuation."""
+        words = [group for group in self.group(terms) if not group.filler]
+        return self.separator.join(f" {word.text}" if word.gap else word.text for word in words)
 
     def scoring_units(self, text: str) -> list[str]:
         return _WORD.findall(unicodedata.normalize("NFKC", text).lower())

@@ -1,77 +1,127 @@
-"""The stage that writes what was said as people would: numerals in digits, no fillers, a closing mark."""
+"""The stage that writes what was said as people would: numerals in digits, no fillers, and punctuation."""
 
 import math
 from collections.abc import Sequence
 from itertools import islice
 
+from rapidfuzz.distance import Levenshtein
+
 from hmnet.pipeline.finished import FinishedSegment, mean_confidence
+from hmnet.pipeline.stages.punctuation import marks_after
 from hmnet.pipeline.task import Task
 from hmnet.results import Alternative, Word
 from hmnet.text.terms import Term
+from hmnet.text.writing import Group
 
 
 def write_out(segment: FinishedSegment) -> FinishedSegment:
     if segment.result.rejected:
         return segment
     task = segment.task
-    words = written_words(task, segment.terms, segment.result.words)
-    written = segment.with_result(text=_sentence(task, segment.terms), words=words, confidence=mean_confidence(words))
+    terms = segment.terms
+    spoken = segment.result.words
+    pauses = segment.pauses_before_terms()
+    words = written_words(task, terms, spoken, pauses)
+    if _is_free_text(task):
+        text = task.writing.separator.join(word.text + word.punctuation for word in words if not word.filler)
+    else:
+        text = written_text(task, terms)
+    written = segment.with_result(text=text, words=words, confidence=mean_confidence(words))
     if task.options.n_best > 1:
-        return written.with_result(alternatives=_alternatives(written))
+        return written.with_result(alternatives=_alternatives(written, pauses))
     return written
 
 
-def written_words(task: Task, terms: Sequence[Term], spoken: Sequence[Word]) -> list[Word]:
-    """Join the spoken words that are written as one, such as the parts of a number."""
+def written_words(
+    task: Task, terms: Sequence[Term], spoken: Sequence[Word], pauses: Sequence[float] = ()
+) -> list[Word]:
+    """Join the spoken words that are written as one, such as the parts of a number, and punctuate free text."""
     if task.options.unit == "phones":
         return list(spoken)
-    words = []
-    for group in task.writing.group(terms):
-        parts = spoken[group.terms]
-        word = Word(
-            text=group.text,
-            reading="".join(part.reading for part in parts),
-            start=parts[0].start,
-            end=parts[-1].end,
-            confidence=min(part.confidence for part in parts),
-            phones=[phone for part in parts for phone in part.phones],
-            filler=group.filler,
-        )
-        words.append(word)
+    groups = task.writing.group(terms, pauses)
+    words = [_joined(group, spoken[group.terms]) for group in groups]
+    if _is_free_text(task):
+        given = [word.punctuation for word in spoken]
+        for word, mark in zip(words, marks_after(task, groups, pauses, given, finished=True), strict=True):
+            word.punctuation = mark
     return words
 
 
-def written_text(task: Task, terms: Sequence[Term]) -> str:
+def written_text(task: Task, terms: Sequence[Term], pauses: Sequence[float] = (), *, finished: bool = False) -> str:
+    """`pauses` has the seconds before each term. Only a `finished` segment has a mark after its last word."""
     if task.options.unit == "phones":
         return " ".join(task.label_phones([term.text for term in terms]))
-    return task.writing.text_of(terms)
+    if not _is_free_text(task):
+        return task.writing.text_of(terms)
+    groups = task.writing.group(terms, pauses)
+    marks = marks_after(task, groups, pauses, (), finished=finished)
+    pieces = [group.text + mark for group, mark in zip(groups, marks, strict=True) if not group.filler]
+    return task.writing.separator.join(pieces)
 
 
-def stable_text(task: Task, terms: Sequence[Term]) -> str:
+def stable_text(task: Task, terms: Sequence[Term], pauses: Sequence[float]) -> str:
     """Return as much of these terms' text as no later term can change."""
     if task.options.unit == "phones":
         return written_text(task, terms).rpartition(" ")[0]  # the last symbol may depend on the next phone
-    return written_text(task, terms[: task.writing.settled(terms)])
+    return written_text(task, terms[: task.writing.settled(terms)], pauses)
 
 
-def _sentence(task: Task, terms: Sequence[Term]) -> str:
-    text = written_text(task, terms)
-    return text + task.writing.full_stop(text)
+def _is_free_text(task: Task) -> bool:
+    """Phones have no punctuation, and a grammar or a transcript brings its own."""
+    return task.options.unit == "words" and not task.language_model.closed
 
 
-def _alternatives(segment: FinishedSegment) -> list[Alternative]:
+def _joined(group: Group, parts: Sequence[Word]) -> Word:
+    return Word(
+        text=group.text,
+        reading="".join(part.reading for part in parts),
+        start=parts[0].start,
+        end=parts[-1].end,
+        confidence=min(part.confidence for part in parts),
+        phones=[phone for part in parts for phone in part.phones],
+        filler=group.filler,
+    )
+
+
+def _alternatives(segment: FinishedSegment, pauses: Sequence[float]) -> list[Alternative]:
     """Rivals share what the best text leaves of the confidence, in proportion to their probabilities."""
     task = segment.task
     best = segment.result
+    terms_of_text: dict[str, Sequence[Term]] = {}
 
     def write(labels: Sequence[int]) -> str:
-        return _sentence(task, [task.language_model.entry(label).term for label in labels])
+        """Texts that differ only in their punctuation are no rivals."""
+        terms = [task.language_model.entry(label).term for label in labels]
+        text = _unpunctuated(task, terms)
+        terms_of_text.setdefault(text, terms)
+        return text
 
-    others = ((text, cost) for text, cost in segment.lattice.sentences(write) if text != best.text)
+    best_text = _unpunctuated(task, segment.terms)
+    others = ((text, cost) for text, cost in segment.lattice.sentences(write) if text != best_text)
     rivals = list(islice(others, task.options.n_best - 1))
     if not rivals:
         return []
     _, least_cost = rivals[0]
     odds = [math.exp(least_cost - cost) for _, cost in rivals]
     share = min(1 - best.confidence, best.confidence) / sum(odds)
-    return [Alternative(text, round(share * odd, 4)) for (text, _), odd in zip(rivals, odds, strict=True)]
+    alternatives = []
+    for (text, _), odd in zip(rivals, odds, strict=True):
+        terms = terms_of_text[text]
+        punctuated = written_text(task, terms, _shared_pauses(terms, segment.terms, pauses), finished=True)
+        alternatives.append(Alternative(punctuated, round(share * odd, 4)))
+    return alternatives
+
+
+def _unpunctuated(task: Task, terms: Sequence[Term]) -> str:
+    return task.writing.text_of(terms) if _is_free_text(task) else written_text(task, terms)
+
+
+def _shared_pauses(terms: Sequence[Term], best: Sequence[Term], best_pauses: Sequence[float]) -> list[float]:
+    """A rival has no times, so it takes the best path's pauses wherever their terms agree."""
+    pauses = [0.0] * len(terms)
+    for _, start, stop, best_start, best_stop in Levenshtein.opcodes(terms, best):
+        if stop > start and best_stop > best_start:
+            pauses[start] = best_pauses[best_start]
+        if stop - start == best_stop - best_start:
+            pauses[start:stop] = best_pauses[best_start:best_stop]
+    return pauses

@@ -3,21 +3,17 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from itertools import groupby
+from functools import cache
+from pathlib import Path
 
 from rapidfuzz.distance import Levenshtein
 
 from hmnet.results import Phone
-from hmnet.text.japanese import bulk_reading, kana, labels, numerals, phrases, pronouncing
+from hmnet.text.japanese import bulk_reading, grouping, kana, labels, numerals, phrases, pronouncing
 from hmnet.text.japanese import reading as analysis
-from hmnet.text.terms import Entry, Kind, Phones, Term
+from hmnet.text.punctuation import Punctuator
+from hmnet.text.terms import Entry, Phones, Term
 from hmnet.text.writing import Group, Writing
-
-_QUESTION = re.compile("(です|ます|ません|でした|ました|でしょう|ましょう|だろう)か$")
-_STATEMENT = re.compile(
-    "(です|ます|ません|でした|ました|でしょう|ましょう|ください|である|であった|であろう)(よ|ね|よね)?$"
-)
-_DAY = re.compile("二十|[一二三四五六七八九十]+日間?")  # Open JTalk makes words of days with readings of their own
 
 
 class Japanese(Writing):
@@ -85,32 +81,13 @@ class Japanese(Writing):
         return term.kind == "word" and len(term.text) > 2 and kana.is_katakana(term.text)
 
     def group(self, terms: Sequence[Term], pauses: Sequence[float] = ()) -> list[Group]:
-        groups, start = [], 0
-        for kind, members in groupby(terms, _kind):
-            texts = [term.text for term in members]
-            stop = start + len(texts)
-            if kind == "number":
-                counted = stop < len(terms) and terms[stop].kind == "counter"
-                dated = start > 0 and terms[start - 1].text.endswith("月")
-                text = "".join(texts)
-                # On its own, a numeral or 一日 is more often a noun than a quantity.
-                plain = not counted and (len(text) == 1 or (text == "一日" and not dated))
-                groups.append(Group(text.replace(".", "点") if plain else numerals.to_digits(text), slice(start, stop)))
-            elif kind == "spelling":
-                groups.append(Group("".join(texts), slice(start, stop)))
-            else:
-                groups += [Group(text, slice(n, n + 1), kind == "filler") for n, text in enumerate(texts, start)]
-            start = stop
-        return groups
+        return grouping.group(terms, pauses)
 
     def settled(self, terms: Sequence[Term]) -> int:
-        count = len(terms)
-        while count and _kind(terms[count - 1]) == "number":
-            count -= 1
-        return count
+        return grouping.settled(terms)
 
-    def full_stop(self, text: str) -> str:
-        return "？" if _QUESTION.search(text) else "。" if _STATEMENT.search(text) else ""
+    def punctuator(self) -> Punctuator:
+        return _punctuator()
 
     def gap(self, before: str, after: str) -> str:
         """A space keeps two numbers, or two Latin words, from becoming one."""
@@ -131,5 +108,6 @@ class Japanese(Writing):
         return list(numerals.to_kanji("".join(c for c in normal if unicodedata.category(c)[0] in "LN")))
 
 
-def _kind(term: Term) -> Kind:
-    return "number" if _DAY.fullmatch(term.text) else term.kind
+@cache
+def _punctuator() -> Punctuator:
+    return Punctuator.load(Path(__file__).parent)
