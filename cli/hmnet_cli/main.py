@@ -1,13 +1,15 @@
 """The command's entry point."""
 
+import errno
 import gc
 import logging
+import os
 import sys
 
 import typer
 
 from hmnet.errors import HmnetError
-from hmnet_cli import drawing, listening, managing, training
+from hmnet_cli import adapting, aligning, drawing, managing, recognizing, streaming, training
 
 app = typer.Typer(
     help="Speech recognition with HMnets.",
@@ -16,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (listening.recognize, listening.stream, listening.align, listening.adapt, managing.serve):
+for command in (recognizing.recognize, streaming.stream, aligning.align, adapting.adapt, managing.serve):
     app.command()(command)
 for job in (training.train, training.experiment, training.lm, training.evaluate):
     app.command()(job)
@@ -34,5 +36,10 @@ def main() -> None:
         app()
     except HmnetError as error:
         sys.exit(f"hmnet: {error}")
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try to flush it again
+        sys.exit(f"hmnet: cannot write {error.filename or 'the output'}: {error.strerror}")
     finally:
         gc.freeze()  # which spares the collections at exit

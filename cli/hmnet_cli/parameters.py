@@ -22,24 +22,24 @@ Server = Annotated[str | None, Option(metavar="URL", help="Use a server; its key
 Unit = Annotated[options.Unit, Option(help="What to recognise.")]
 Voice = Annotated[options.Voice, Option(help="The voice set; with auto they compete.")]
 Effort = Annotated[options.Effort, Option(help="Trade accuracy for speed.")]
-PhoneLabels = Annotated[options.PhoneLabels, Option(help="How phones are written.")]
-NBest = Annotated[int, Option(metavar="N", help="Texts for each segment, in JSON.")]
 Grammar = Annotated[
     Path | None, Option(metavar="FILE", help=f"JSGF or a list of phrases, or one of: {', '.join(SHIPPED)}.")
 ]
 Words = Annotated[Path | None, Option(metavar="FILE", help="Lines of word, optional reading and optional boost.")]
 Profile = Annotated[Path | None, Option(metavar="FILE", help="A speaker's profile from `hmnet adapt`.")]
 Channel = Annotated[int | None, Option(metavar="N", min=0, help="Use one channel, counted from 0.")]
+Track = Annotated[int | None, Option(metavar="N", min=0, help="Use this audio track, counted from 0.")]
 Jobs = Annotated[int | None, Option(metavar="N", min=1, help="How many cores to use; otherwise all.")]
 OutputDir = Annotated[Path | None, Option(metavar="DIR", help="Write a file for each recording.")]
 Force = Annotated[bool, Option("--force", help="Overwrite existing files.")]
 
 
 def checked_options(grammar: Path | None = None, **values: Any) -> dict[str, Any]:
-    """Read the files among the options, once; return the options that differ from the defaults."""
+    """Read the files among the options, once; return the options that differ from the defaults. None is a default."""
     if grammar and not grammar.exists():
         grammar = SHIPPED.get(str(grammar), grammar)
-    return options.Options.of(grammar=grammar, **values).model_dump(exclude_defaults=True)
+    given = {name: value for name, value in values.items() if value is not None}
+    return options.Options.of(grammar=grammar, **given).model_dump(exclude_defaults=True)
 
 
 def engine(
@@ -65,5 +65,7 @@ def prepare(engine: "Recognizer | Client", values: dict[str, Any]) -> None:
 def writing_of(engine: "Recognizer | Client", model: str | None) -> Writing:
     if hasattr(engine, "model"):
         return engine.model.writing
-    chosen = (summary for summary in engine.models() if summary.name == model or (summary.default and not model))
-    return writing_for(next((summary.language for summary in chosen), ""))
+    for summary in engine.models():
+        if summary.name == model or (summary.default and not model):
+            return writing_for(summary.language)
+    return Writing()

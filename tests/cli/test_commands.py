@@ -1,11 +1,13 @@
 import json
-import shutil
+import re
 import signal
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from media_files import Track, mux
 from serving import HMNET
 from synthetic import HOTEL, RATE, THANKS, encode, plain, say, talk
 
@@ -60,7 +62,49 @@ def test_nothing_is_overwritten_unasked(folder):
     assert (folder / "a.txt").read_text() == "precious"
     assert run(*command, "--force")[0] == 0
     assert (folder / "a.txt").read_text("utf-8") == HOTEL + "。\n"
-    assert "2 recordings" in run(*command, shutil.copy(folder / "b.wav", folder / "a.flac"), "--force")[2]
+    assert "2 recordings" in run(*command, folder / "a.wav", "--force")[2]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's full device")
+def test_a_full_disk_is_named(folder):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([*HMNET, "recognize", folder / "a.wav", *FAST], stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (1, b"hmnet: cannot write the output: No space left on device\n")
+
+
+def test_tracks_settings_and_skipped_audio_are_alike_with_a_server(server, tmp_path):
+    speech = talk(HOTEL, THANKS, pause=0.1) / 32768
+    (path := tmp_path / "a.mkv").write_bytes(mux("matroska", "flac", speech[:RATE], Track({0: speech, 20: speech})))
+    command = ("recognize", path, "--track", "1", "--endpoint-silence", "0.2", "--line-length", "8", "--format", "srt")
+    status, output, errors = run(*command)
+    assert (status, output, errors) == run(*command, "--server", server.url)
+    assert "\n00:00:20," in output
+    assert "このホテルの\n" in output
+    assert "to 20.0 s (the file has no audio here)" in errors
+
+
+def test_standard_input_may_be_stereo_wav_but_not_compressed():
+    stereo = encode(np.outer(say(HOTEL) / 32768, [1, 1]), format="WAVEX")
+    assert plain(run("stream", "-", *FAST, input=stereo)[1]) == HOTEL + "\n"
+    status, _, errors = run("stream", "-", *FAST, input=encode(say(HOTEL), format="MP3"))
+    assert (status, "the audio is MP3" in errors) == (1, True)
+
+
+@pytest.mark.parametrize(("form", "status"), [("srt", 1), ("json", 0)])
+def test_a_text_that_does_not_fit_fails_unless_the_format_says_so(folder, form, status):
+    found, output, errors = run("align", folder / "a.wav", "--text", THANKS * 3, "--format", form)
+    assert (found, "does not fit" in errors) == (status, True)
+    assert ('"mismatch":true' in output) == (form == "json")
+
+
+def test_subtitles_are_retimed_here_and_on_a_server(server, tmp_path):
+    (tmp_path / "a.wav").write_bytes(encode(talk(HOTEL, THANKS)))
+    cues = f"1\n00:01:00,000 --> 00:01:02,000\n<i>{HOTEL}</i>\n\n2\n00:01:03,000 --> 00:01:04,000\n{THANKS}\n"
+    (tmp_path / "a.srt").write_text(cues, "utf-8")
+    command = ("align", tmp_path / "a.wav", "--text-file", tmp_path / "a.srt")
+    status, output, _ = run(*command)
+    assert re.fullmatch(f"1\n00:00:00,.*\n<i>{HOTEL}</i>\n\n2\n00:00:04,.*\n{THANKS}\n\n", output)
+    assert run(*command, "--server", server.url)[:2] == (status, output)
 
 
 def test_a_folder_or_a_manifest_aligns_in_one_command(folder):
@@ -74,6 +118,7 @@ def test_a_folder_or_a_manifest_aligns_in_one_command(folder):
 
 def test_a_profile_is_made_and_evaluated(folder):
     assert run("adapt", folder / "m.tsv", "--output", folder / "me.profile")[0] == 0
+    assert (folder / "me.profile").stat().st_mode & 0o077 == 0
     summary = json.loads(run("evaluate", folder / "m.tsv", *FAST, "--profile", folder / "me.profile", "--json")[1])
     assert (summary["units"], summary["deletions"], summary["substitutions"]) == (len(HOTEL + THANKS) + 1, 1, 0)
     assert summary["lattice_error_percent"] <= summary["error_percent"]
