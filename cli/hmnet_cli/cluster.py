@@ -23,11 +23,12 @@ class RemoteModel(NamedTuple):
 
     location: str  # a bundled model's name, or a folder
     version: str
+    device: str
 
     @classmethod
-    def at(cls, folder: Path, version: str) -> "RemoteModel":
+    def at(cls, folder: Path, version: str, device: str) -> "RemoteModel":
         """A worker has the bundled models wherever hmnet is installed there."""
-        return cls(folder.name if folder.parent == BUNDLED else os.path.abspath(folder), version)
+        return cls(folder.name if folder.parent == BUNDLED else os.path.abspath(folder), version, device)
 
 
 class Cluster(NamedTuple):
@@ -58,7 +59,7 @@ def _recognize(model: RemoteModel, audio: str | bytes, options: dict[str, Any]) 
 
 @lru_cache(maxsize=1)
 def _loaded(model: RemoteModel) -> Recognizer:
-    recognizer = load(model.location)
+    recognizer = load(model.location, device=model.device)
     if recognizer.version != model.version:
         raise ModelError(f"a worker has version {recognizer.version} of {model.location}, not {model.version}")
     return recognizer

@@ -1,7 +1,7 @@
 """Options that several subcommands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
@@ -19,6 +19,7 @@ Models = Annotated[
     Path | None, Option(metavar="DIR", help="A folder of further models; otherwise HMNET_MODELS, or ./models.")
 ]
 Server = Annotated[str | None, Option(metavar="URL", help="Use a server; its key is read from HMNET_API_KEY.")]
+Device = Annotated[Literal["cpu", "cuda"], Option(help="Where a model's second pass runs.")]
 Unit = Annotated[options.Unit, Option(help="What to recognise.")]
 Voice = Annotated[options.Voice, Option(help="The voice set; with auto they compete.")]
 Effort = Annotated[options.Effort, Option(help="Trade accuracy for speed.")]
@@ -43,14 +44,16 @@ def checked_options(grammar: Path | None = None, **values: Any) -> dict[str, Any
 
 
 def engine(
-    model: str | None, models: Path | None, server: str | None, default: str | None = None
+    model: str | None, models: Path | None, server: str | None, default: str | None = None, *, device: str = "cpu"
 ) -> "Recognizer | Client":
     if server is None:
         from hmnet.recognizer import load
 
-        return load(model or default, models=models)
+        return load(model or default, models=models, device=device)
     if models:
         raise InputError("--models has no effect on a server; set HMNET_MODELS where it runs")
+    if device != "cpu":
+        raise InputError("--device has no effect on a server; choose it where the server runs")
     from hmnet_client import Client
 
     return Client(server, model=model)

@@ -29,6 +29,7 @@ def recognize(
     model: p.Model = None,
     models: p.Models = None,
     server: p.Server = None,
+    device: p.Device = "cpu",
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Spread the files over a Dask cluster.")] = None,
     format: Annotated[list[str] | None, Option("--format", metavar="FORMAT", help=_FORMAT_HELP)] = None,
     output_dir: p.OutputDir = None,
@@ -52,7 +53,7 @@ def recognize(
         settings |= {name: settings[name] or value for name, value in WRITERS[form].needs.items()}
     options = p.checked_options(grammar, words=words, profile=profile, **settings)
 
-    engine = p.engine(model, models, server)
+    engine = p.engine(model, models, server, device="cpu" if scheduler else device)
     p.prepare(engine, options)
     describe = partial(RecordingInfo, writing=p.writing_of(engine, model), options=Options.of(**options))
 
@@ -65,7 +66,8 @@ def recognize(
     if scheduler:
         from hmnet_cli.cluster import RemoteModel, open_cluster
 
-        remote = RemoteModel.at(Store(models).locate(model or default_model()), cast(Any, engine).version)
+        folder = Store(models).locate(model or default_model())
+        remote = RemoteModel.at(folder, cast(Any, engine).version, device)
         with open_cluster(scheduler, remote) as cluster:
             run_all(cluster.recognize, cluster.capacity)
     elif server:

@@ -27,6 +27,7 @@ def stream(
     model: p.Model = None,
     models: p.Models = None,
     server: p.Server = None,
+    device: p.Device = "cpu",
     sample_rate: Annotated[int, Option(help="Of raw samples and the microphone.")] = 16000,
     encoding: Annotated[Encoding, Option(help="Of raw samples.")] = "pcm16",
     revise_with: Annotated[str | None, Option(metavar="NAME", help="A model that revises each segment.")] = None,
@@ -40,8 +41,8 @@ def stream(
 ) -> None:
     """Transcribe audio as it arrives, with partial and final results."""
     options = p.checked_options(grammar, words=words, profile=profile, **settings)
-    engine = p.engine(model, models, server)
-    reviser: Any = p.engine(revise_with, models, None) if revise_with and not server else revise_with
+    engine = p.engine(model, models, server, device=device)
+    reviser: Any = p.engine(revise_with, models, None, device=device) if revise_with and not server else revise_with
     show = _show_json if format == "json" else _show_text
     with open_feed(audio, mic, sample_rate, encoding, channel, track) as feed:
         recognition = engine.stream(feed.sample_rate, encoding=feed.encoding, revise_with=reviser, **options)

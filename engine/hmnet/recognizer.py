@@ -24,10 +24,15 @@ from hmnet.pipeline.task import Task
 from hmnet.results import Result
 
 
-def load(model: str | os.PathLike[str] | None = None, *, models: str | os.PathLike[str] | None = None) -> "Recognizer":
-    """Load a model by its name or from its folder. `models` is a folder of further models, as HMNET_MODELS is."""
+def load(
+    model: str | os.PathLike[str] | None = None, *, models: str | os.PathLike[str] | None = None, device: str = "cpu"
+) -> "Recognizer":
+    """Load a model by its name or from its folder.
+
+    `models` is a folder of further models, as HMNET_MODELS is. With `device="cuda"`, a second pass runs on the GPU.
+    """
     folder = Store(models).locate(model or default_model())
-    return Recognizer(load_model(folder, download=True))
+    return Recognizer(load_model(folder, download=True, device=device))
 
 
 class Recognizer:

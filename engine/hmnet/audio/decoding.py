@@ -20,7 +20,7 @@ _SEEKING_EXACTLY = {"aiff", "alaw", "flac", "mov", "mp3", "mulaw", "nistsphere",
 _SETTLING_SECONDS = 1.5  # after a seek, a decoder needs some packets before its output is right
 _MAX_FAILED_READS = 100  # in a row
 _TAGS = (b"ID3", b"TAG", b"APETAGEX", b"LYRICS")
-_FAILURES = (av.FFmpegError, ValueError, IndexError)  # PyAV raises the last when a stream appears midway
+_FAILURES = (av.FFmpegError, OSError, ValueError, IndexError)  # PyAV raises the last when a stream appears midway
 
 
 class Frame(NamedTuple):

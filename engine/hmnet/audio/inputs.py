@@ -27,7 +27,7 @@ def open_any(
     elif sample_rate is None or channel or track:
         raise InputError("an array of samples needs sample_rate, and has one channel and one track")
     else:
-        yield Recording(sample_rate, iter([as_samples(audio)]))
+        yield Recording(sample_rate, iter([as_samples(audio, whole=True)]))
 
 
 def read_any(audio: Audio, sample_rate: int | None) -> tuple[Floats, int]:

@@ -11,9 +11,12 @@ from itertools import pairwise
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from hmnet.errors import LimitError
+
 _CHUNK = 1 << 20  # bytes searched at once
 _OVERLAP = 32  # bytes; more than any signature has
 _SMALLEST_FILE = 256  # bytes; each stream of one Ogg file has a first page, and they lie closer than this
+_MAX_FILES = 10_000
 _ID3_HEADER = 10  # bytes
 
 
@@ -92,6 +95,8 @@ def _starts(whole: Part) -> list[int]:
     for position in _matches(whole, signature):
         if position >= earliest:
             starts.append(position)
+        if len(starts) > _MAX_FILES:
+            raise LimitError(f"the audio consists of more than {_MAX_FILES} joined files")
         earliest = max(earliest, position + _tag_size(whole, position) + _SMALLEST_FILE)
     return starts
 

@@ -8,17 +8,21 @@ import soxr
 from numpy.typing import ArrayLike, NDArray
 
 from hmnet._util.arrays import Floats
+from hmnet.audio.scale import checked_scale, full_scale
 from hmnet.errors import InputError
 
 Encoding = Literal["pcm16", "float32", "mulaw", "alaw"]
 MIN_RATE = 4000
 MAX_RATE = 384_000
 _PIECE = 1 << 17  # samples
-_LOUDEST = 1e6  # unscaled 16-bit values pass; squares of anything below this stay finite
+_LOUDEST = 1e6  # squares of anything below this stay finite
 
 
-def as_samples(values: ArrayLike) -> Floats:
-    """Return one channel of floats. Integers are taken as 16-bit."""
+def as_samples(values: ArrayLike, *, whole: bool = False) -> Floats:
+    """Return one channel of floats. Integers are taken as 16-bit.
+
+    Floats on the scale of integers are rescaled if they are a `whole` recording, and otherwise refused.
+    """
     array = np.asarray(values)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]
@@ -27,9 +31,12 @@ def as_samples(values: ArrayLike) -> Floats:
     samples = np.ascontiguousarray(array, np.float32)
     if array.dtype.kind == "i":
         samples /= 32768
-    if samples.size and not np.abs(samples).max() < _LOUDEST:
+    if whole and (scale := full_scale(samples)) > 1:
+        samples = samples / np.float32(scale)
+    peak = np.abs(samples).max(initial=0)
+    if not peak < _LOUDEST:
         raise InputError("the audio has samples that are NaN, infinite or far out of range")
-    return samples
+    return checked_scale(samples, "the audio") if peak > 1 else samples
 
 
 def unit_floats(values: NDArray[Any]) -> Floats:

@@ -23,6 +23,13 @@ def full_scale(samples: Floats) -> int:
     return next((scale for scale in _FULL_SCALES if level <= _HEADROOM * scale), 1)
 
 
+def checked_scale(samples: Floats, name: str) -> Floats:
+    """Refuse samples on another scale, once it is too late to judge the scale of the whole."""
+    if (scale := full_scale(samples)) > 1:
+        raise InputError(f"{name} has float samples on a scale of ±{scale}; scale them to run from -1 to 1")
+    return samples
+
+
 def rescaled(blocks: Iterator[Floats], name: str) -> Iterator[Floats]:
     """Bring blocks to the scale of ±1, judging by the first that are not silent."""
     opening: list[Floats] = []
@@ -37,6 +44,4 @@ def rescaled(blocks: Iterator[Floats], name: str) -> Iterator[Floats]:
             break
     scale = max(map(full_scale, opening), default=1)
     for block in chain(opening, blocks):
-        if (found := full_scale(block)) > scale:
-            raise InputError(f"{name} has float samples on a scale of ±{found}; scale them to run from -1 to 1")
-        yield block / np.float32(scale)
+        yield checked_scale(block / np.float32(scale), name)

@@ -2,16 +2,19 @@
 
 import socket
 import struct
+from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 import pytest
 import soxr
 
 from hmnet.audio.files import open_audio, read_audio
-from hmnet.audio.pcm import PcmDecoder
+from hmnet.audio.inputs import read_any
+from hmnet.audio.pcm import PcmDecoder, as_samples
 from hmnet.errors import InputError
 from media_files import Track, beep_times, beeps, mux
-from synthetic import RATE, encode
+from synthetic import HOTEL, RATE, encode, plain, say
 
 ONE = beeps(0.5, seconds=2)
 TWO = beeps(0.5, 5, seconds=6)
@@ -140,6 +143,12 @@ def test_floats_on_the_scale_of_integers_are_rescaled(scale):
     assert read_audio(encode(samples * scale, subtype="FLOAT"))[0] == pytest.approx(samples, abs=1e-6)
 
 
+def test_an_array_on_the_scale_of_integers_is_rescaled_but_a_piece_of_a_stream_is_refused():
+    assert read_any(ONE * 32768, RATE)[0] == pytest.approx(ONE, abs=1e-6)
+    with pytest.raises(InputError, match="scale of ±32768"):
+        as_samples(ONE * 32768)
+
+
 def test_a_click_does_not_change_the_scale_and_a_late_change_is_named():
     clicked = np.concatenate([[100], TWO])
     assert read(encode(clicked, subtype="FLOAT"))[0] == about(0.5, 5)
@@ -152,6 +161,34 @@ def test_headerless_telephone_audio_is_known_by_its_name(suffix, subtype):
     data = encode(soxr.resample(TWO, RATE, 8000), 8000, "RAW", subtype)
     assert read(data, name=f"call{suffix}") == (about(0.5, 5), [])
     assert read(encode(TWO), name=f"call{suffix}") == (about(0.5, 5), [])
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        "mp3 libmp3lame",
+        "adts aac",
+        "ipod aac",
+        "ogg libopus",
+        "flac flac",
+        "wav pcm_s16le",
+        "webm libopus",
+        "mpegts aac",
+        "flv aac",
+        "avi mp2",
+    ],
+)
+def test_any_damage_gives_sound_samples_or_a_clear_error(kind):
+    data = mux(*kind.split(), ONE[:RATE], rate=16000)
+    generator = np.random.default_rng(0)
+    survivors = 0
+    for _ in range(20):
+        mutant = np.frombuffer(data, np.uint8).copy()
+        mutant[generator.integers(generator.choice([100, len(data)]), size=4)] = generator.integers(256, size=4)
+        with suppress(InputError), open_audio(mutant.tobytes()) as recording:
+            assert all(np.abs(block).max(initial=0) <= 8 for block in islice(recording.blocks, 100))
+            survivors += 1
+    assert survivors
 
 
 def sphere(coding, sample_size, count, data):
@@ -220,3 +257,13 @@ def test_playlists_are_refused_and_nothing_that_they_name_is_opened(tmp_path, mo
                 read(tmp_path / name)
         with pytest.raises(BlockingIOError):
             listener.accept()
+
+
+def test_a_result_has_a_players_times_and_what_was_skipped(neural):
+    speech = say(HOTEL) / 32768
+    data = mux("matroska", "libopus", ONE, Track({0: speech, 10: speech}))
+    result = neural.recognize(data, track=1)
+    assert [plain(segment.text) for segment in result.segments] == [HOTEL, HOTEL]
+    assert result.segments[1].start - result.segments[0].start == pytest.approx(10, abs=0.1)
+    assert [round(skipped.end) for skipped in result.skipped] == [10]
+    assert neural.recognize(encode(speech)).skipped is None
