@@ -1,1 +1,1 @@
-"""Context-free grammars, parsed by a generalised LR parser that tells the search what may come next."""
+"""Context-free grammars: read from JSGF, and searched as an automaton that is built as the search goes."""
