@@ -36,15 +36,20 @@ TOKEN: /[^\s;=|*+<>()\[\]{}\/"]+/
 %ignore /\/\/[^\n]*/
 %ignore /\/\*.*?\*\//s
 """
-_LOOKS_LIKE_JSGF = re.compile(r"^\s*#JSGF|^\s*(public\s*)?<[^<>\s]+>\s*=", re.IGNORECASE | re.MULTILINE)
+_LOOKS_LIKE_JSGF = re.compile(r"^[^\S\n]*#JSGF|^[^\S\n]*(public\s*)?<[^<>\s]+>\s*=", re.IGNORECASE | re.MULTILINE)
+
+
+def is_phrase_list(text: str) -> bool:
+    """Tell a list from JSGF, and refuse either if it is too long."""
+    if len(text) > MAX_CHARACTERS:
+        raise LimitError(f"the grammar has {len(text)} characters; the limit is {MAX_CHARACTERS}")
+    return not _LOOKS_LIKE_JSGF.search(text.removeprefix("\ufeff"))
 
 
 def parse_grammar(text: str, words: Words) -> list[Rule]:
     """Return rules in which START leads to each public rule, with that rule's name as the first tag."""
-    if len(text) > MAX_CHARACTERS:
-        raise LimitError(f"the grammar has {len(text)} characters; the limit is {MAX_CHARACTERS}")
     text = text.removeprefix("\ufeff")
-    if not _LOOKS_LIKE_JSGF.search(text):
+    if is_phrase_list(text):
         return _phrase_rules(text, words)
     try:
         grammar_name, *statements = _parser().parse(text).children

@@ -12,7 +12,7 @@ from hmnet._util.arrays import Records
 from hmnet.errors import InputError
 from hmnet.grammar.automaton import MAX_WORK, Automaton, RuleTable
 from hmnet.grammar.earley import Parser
-from hmnet.grammar.jsgf import parse_grammar
+from hmnet.grammar.jsgf import is_phrase_list, parse_grammar
 from hmnet.grammar.rules import START, simplify
 from hmnet.lm.language_model import LanguageModel
 from hmnet.lm.lexical_trees import NO_STATE, NODE, STATE, UNEXPANDED, LexicalTrees
@@ -39,6 +39,8 @@ class Grammar:
 
     @classmethod
     def compile(cls, text: str, reader: Reader, separator: str, phone_set: Sequence[str]) -> Self:
+        if is_phrase_list(text):
+            text, reader = reader.with_phrase_list(text)
         numbers = _WordNumbers(reader, separator)
         rules = simplify(parse_grammar(text, numbers.read))
         if not any(rule.name == START for rule in rules):
@@ -92,6 +94,7 @@ class GrammarModel(LanguageModel):
         self.lexicons = [grammar.lexicon]
         self._grammar = grammar
         self._forget_states()
+        self.first_word_count = len(self._automaton.transitions(self.start))
 
     def restart(self) -> None:
         if self._automaton.work > _MOST_WORK_KEPT:

@@ -16,6 +16,7 @@ class LanguageModel:
     """
 
     closed = False  # whether speech can fall outside it, so that nothing is certain before the end
+    first_word_count = 0  # of a grammar: how many words its sentences can begin with
 
     def __init__(self, phone_set: Sequence[str], start: int = 0) -> None:
         self.phone_set = phone_set

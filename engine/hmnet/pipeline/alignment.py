@@ -19,14 +19,13 @@ from hmnet.pipeline.first_pass import FirstPass
 from hmnet.pipeline.stages.written_form import written_text, written_words
 from hmnet.pipeline.task import Task
 from hmnet.results import Result, Segment, Word
-from hmnet.search.confidence import cost_per_phone, goodness
+from hmnet.search.confidence import goodness
 from hmnet.search.lattice import NO_WORD, Step
+from hmnet.search.mismatch import FOR_GAUSSIANS, FOR_NETWORKS, is_mismatch
 from hmnet.search.rescoring import rescore
 from hmnet.text.terms import PAUSE, Entry, Term
 
 MAX_CHARACTERS = 500_000
-_MARGIN = 1.25  # over the rejection threshold, which suits the best of a grammar's sentences; one text fits worse
-_SEGMENT_MARGIN = 1.5  # one segment of many may fit this much worse than the whole
 
 
 class Aligner:
@@ -63,11 +62,12 @@ class Aligner:
 
         lattice = rescore(first_pass.decoder.finish(), self._task.search_settings)
         voice = card.voices[first_pass.decoder.voice_of(lattice)]
-        path = lattice.best_path()
-        pieces = self._split_at_pauses(path)
+        pieces = self._split_at_pauses(lattice.best_path())
         segments = [self._segment(number, piece, source.clock(), voice) for number, piece in enumerate(pieces)]
-        mismatch = not lattice.complete or not self._fits(path, pieces)
-        yield [Result(self._text, source.duration, card.name, card.version, segments, mismatch)]
+        tolerance = FOR_NETWORKS if card.scorer.kind == "network" else FOR_GAUSSIANS
+        mismatch = is_mismatch(lattice, tolerance, card.rejection_threshold, self._task.model.frame_rate)
+        skipped = recording.skipped or None
+        yield [Result(self._text, source.duration, card.name, card.version, segments, mismatch, skipped=skipped)]
 
     def _split_at_pauses(self, path: list[Step]) -> list[list[Step]]:
         long_pause = self._task.options.endpoint_silence * self._task.model.frame_rate
@@ -97,12 +97,6 @@ class Aligner:
             ratings.append(goodness(cost, phone.end - phone.start, threshold))
             phone.goodness = round(ratings[-1], 3)
         word.confidence = round(fmean(ratings), 3)
-
-    def _fits(self, path: list[Step], pieces: list[list[Step]]) -> bool:
-        limit = _MARGIN * self._task.model.card.rejection_threshold
-        if cost_per_phone(path) > limit:
-            return False
-        return all(cost_per_phone(piece) <= _SEGMENT_MARGIN * limit for piece in pieces)
 
 
 def _read_words(model: Model, text: str, text_type: TextType, options: Options) -> list[list[Entry]]:

@@ -11,7 +11,7 @@ from hmnet.pipeline.excerpts import AudioBuffer, Excerpt
 from hmnet.pipeline.first_pass import FirstPass
 from hmnet.pipeline.task import Task
 from hmnet.results import Phone, Segment, Word
-from hmnet.search.confidence import confidence, cost_per_phone, evidence
+from hmnet.search.confidence import confidence, evidence
 from hmnet.search.lattice import NO_WORD, Lattice, Step
 from hmnet.text.terms import Term
 
@@ -61,6 +61,8 @@ class FinishedSegment:
 
 def finish_segment(first_pass: FirstPass, clock: Clock, segment_id: int) -> FinishedSegment:
     lattice = first_pass.decoder.finish()
+    if first_pass.task.rejects(lattice):
+        lattice = first_pass.decoder.with_unfloored_cost(lattice)
     voice = first_pass.task.model.card.voices[first_pass.decoder.voice_of(lattice)]
     segment = from_lattice(first_pass.task, lattice, clock, segment_id, voice)
     return replace(segment, scores=first_pass.segment_scores)
@@ -68,13 +70,12 @@ def finish_segment(first_pass: FirstPass, clock: Clock, segment_id: int) -> Fini
 
 def from_lattice(task: Task, lattice: Lattice, clock: Clock, segment_id: int, voice: str) -> FinishedSegment:
     """Take the best path of a lattice as the result, in spoken form."""
-    path = lattice.best_path()
-    steps = [step for step in path if step.label != NO_WORD]
+    steps = [step for step in lattice.best_path() if step.label != NO_WORD]
     start = clock(steps[0].frames[0] if steps else 0)
     end = clock(steps[-1].frames[-1] if steps else lattice.frames)
     result = Segment(segment_id, "", start, end, 0.0, voice)
-    if task.language_model.closed and _is_outside_grammar(task, lattice, path):
-        result.rejected = True
+    if task.rejects(lattice):
+        result.rejected = not task.is_silence(lattice)
         return FinishedSegment(result, [], task, lattice, clock)
 
     result.words = spoken_words(task, steps, clock)
@@ -105,11 +106,3 @@ def spoken_words(task: Task, steps: Sequence[Step], clock: Clock) -> list[Word]:
 
 def mean_confidence(words: Sequence[Word]) -> float:
     return round(sum(word.confidence for word in words) / len(words), 3) if words else 0.0
-
-
-def _is_outside_grammar(task: Task, lattice: Lattice, path: Sequence[Step]) -> bool:
-    """Tell whether there was speech, and it was no sentence of the grammar."""
-    card = task.model.card
-    if all(step.label == NO_WORD for step in path):
-        return sum(lattice.pause_discounts) > card.noise_cost / 2
-    return not lattice.complete or cost_per_phone(path) > card.rejection_threshold

@@ -7,12 +7,18 @@ from hmnet.model.model import Model
 from hmnet.options import Options
 from hmnet.pipeline.customising import acoustics_for, language_model_for
 from hmnet.search.effort import TRADES
+from hmnet.search.lattice import Lattice
+from hmnet.search.rejection import is_outside_grammar, is_silence
 from hmnet.search.settings import SearchSettings
 from hmnet.text import Writing
 from hmnet.text.verbatim import Verbatim
 
 # In a grammar or a transcript few paths compete, and the right one must not be lost to a misread word.
 _CLOSED_SEARCH = {"beam": 50, "word_beam": 50, "word_cost": 0}
+# A rejected short answer is aligned again, for a more lenient test. Each choice that a grammar offers is another
+# chance for other speech to pass it, so only grammars with few have it.
+_SHORT_ANSWER_SECONDS = 0.8
+_FEW_FIRST_WORDS = 10
 
 
 class Task:
@@ -34,6 +40,14 @@ class Task:
         if options.grammar is not None:
             weakref.finalize(self, self.language_model.release)
 
+    def rejects(self, lattice: Lattice) -> bool:
+        """Tell whether a segment is no sentence of the grammar."""
+        card = self.model.card
+        return self.language_model.closed and is_outside_grammar(lattice, card.rejection_threshold, card.noise_cost)
+
+    def is_silence(self, lattice: Lattice) -> bool:
+        return is_silence(lattice, self.model.card.noise_cost)
+
     def _search_settings(self) -> SearchSettings:
         settings = TRADES[self.options.effort].apply(self.decoding.search)
         if self.language_model.closed:
@@ -43,6 +57,8 @@ class Task:
                 "duration_weight": settings.grammar_duration_weight,
                 "worst_pause": self.model.card.noise_cost / self.model.frame_rate,
             }
+            if self.language_model.first_word_count <= _FEW_FIRST_WORDS:
+                for_grammars["short_answer_frames"] = round(_SHORT_ANSWER_SECONDS * self.model.frame_rate)
             settings = settings.model_copy(update=for_grammars)
         return settings
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hmnet.search.lattice import NO_WORD, Step
 
 _SUREST = 0.999  # a thin lattice gives a posterior of 1
-_TYPICAL_PHONE = 0.08  # seconds
+TYPICAL_PHONE = 0.08  # seconds
 
 
 class Evidence(NamedTuple):
@@ -48,5 +48,5 @@ def cost_per_phone(steps: Sequence[Step]) -> float:
 
 def goodness(cost: float, seconds: float, rejection_threshold: float) -> float:
     """Rate a phone from 0 to 1 by its acoustic cost. A long phone is not marked down for its length."""
-    relative_length = max(seconds / _TYPICAL_PHONE, 1)
+    relative_length = max(seconds / TYPICAL_PHONE, 1)
     return math.exp(-0.5 * (cost / relative_length / rejection_threshold) ** 2)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple, Self
 
@@ -9,9 +10,10 @@ import numpy as np
 
 from hmnet._util.arrays import Floats, Ints, Records
 from hmnet.lm.language_model import LanguageModel
+from hmnet.lm.transcript import Transcript
 from hmnet.search import beam, traceback
 from hmnet.search.graph import Graph
-from hmnet.search.lattice import Lattice
+from hmnet.search.lattice import NO_WORD, Lattice
 from hmnet.search.memory import JOIN, PAUSE, PHONE, WORD, SearchMemory
 from hmnet.search.settings import SearchSettings
 
@@ -37,6 +39,19 @@ class _Ends(NamedTuple):
     final_costs: Floats  # the part of those that is for stopping
 
 
+class _ShortAnswer(NamedTuple):
+    """A segment's scores, for as long as it holds little speech."""
+
+    speech_frames_left: int
+    blocks: tuple[Floats, ...] = ()
+
+    def extended(self, scores: Floats, speech_frames: int) -> "_ShortAnswer":
+        left = self.speech_frames_left - speech_frames
+        if left <= 0:
+            return _ShortAnswer(0)
+        return _ShortAnswer(left, (*self.blocks, scores.copy()))
+
+
 class Decoder:
     """A beam search over one segment at a time, in one or more voice sets."""
 
@@ -57,6 +72,8 @@ class Decoder:
         self.voices = self._all_voices  # those that still have a token
         self._lattice_beam = self.settings.lattice_beam
         self._pause_discounts: list[float] = []
+        self._pause_costs: list[float] = []
+        self._short_answer = _ShortAnswer(self.settings.short_answer_frames)
         self.language_model.restart()
         beam.begin(self._memory, self.language_model.trees, self.language_model.start, self.graph.starts[self.voices])
         self._expand_states()
@@ -67,6 +84,9 @@ class Decoder:
         self.frame += len(scores)
         if self.settings.worst_pause is not None:
             scores = self._floor_pause_scores(scores, peaks - self.settings.worst_pause * self.settings.lm_weight)
+        elif self.language_model.closed:
+            pause_scores = scores[:, self._pause_columns(scores)].max(axis=1)
+            self._pause_costs += ((peaks - pause_scores) / self.settings.lm_weight).tolist()
         while True:
             searched = beam.advance(self._memory, self.language_model.trees, self.graph, scores, peaks)
             expanded = self._expand_states()
@@ -86,6 +106,7 @@ class Decoder:
         other._memory = self._memory.copy()
         other._header = other._memory.header[0]
         other._pause_discounts = self._pause_discounts.copy()
+        other._pause_costs = self._pause_costs.copy()
         other.advance(scores)
         return other
 
@@ -155,7 +176,26 @@ class Decoder:
             delay=self.graph.delay,
             complete=complete,
             pause_discounts=self._pause_discounts,
+            pause_costs=self._pause_costs,
         )
+
+    def with_unfloored_cost(self, lattice: Lattice) -> Lattice:
+        """Align the sentence that was just finished again, with no floor under pauses, if it was a short answer.
+
+        The floor lets a path skip the sounds that fit badly, and in a short word those may be most of them.
+        """
+        words = [[self.language_model.entry(step.label)] for step in lattice.best_path() if step.label != NO_WORD]
+        if not (words and lattice.complete and self._short_answer.blocks):
+            return lattice
+        settings = self.settings.model_copy(update={"worst_pause": None})
+        aligner = Decoder(self.graph, Transcript(words, self.language_model.phone_set), settings, self.voices)
+        for scores in self._short_answer.blocks:
+            aligner.advance(scores)
+        aligned = aligner.finish()
+        if not aligned.complete:
+            return lattice
+        path = [*aligned.leading_pause(), *aligned.best_path()]
+        return replace(lattice, unfloored_cost=sum(sum(step.costs) for step in path))
 
     def voice_of(self, lattice: Lattice) -> int:
         """Return the voice set of the best path of a lattice that this search has just finished."""
@@ -184,12 +224,16 @@ class Decoder:
         no_cost = np.zeros(1, np.float32)
         return _Ends(joins[-1:], no_cost, no_cost)
 
+    def _pause_columns(self, scores: Floats) -> Ints:
+        columns = self.graph.pause_columns
+        return columns[columns < scores.shape[1]]  # a profile, or the least effort, scores one voice set
+
     def _floor_pause_scores(self, scores: Floats, floors: Floats) -> Floats:
         """Raise the pause's scores to the floors, and note by how much, so that the result can show its true cost."""
-        columns = self.graph.pause_columns
-        columns = columns[columns < scores.shape[1]]  # a profile, or the least effort, scores one voice set
+        columns = self._pause_columns(scores)
         shortfalls = np.maximum(floors - scores[:, columns].max(axis=1), 0)
         self._pause_discounts += (shortfalls / self.settings.lm_weight).tolist()
+        self._short_answer = self._short_answer.extended(scores, np.count_nonzero(shortfalls))
         floored = scores.copy()
         floored[:, columns] = np.maximum(scores[:, columns], floors[:, None])
         return floored

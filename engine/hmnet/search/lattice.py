@@ -52,6 +52,8 @@ class Lattice:
     delay: int  # how many phones the back-pointers of phones lag behind those of words
     complete: bool  # false if the best path stops short of a sentence's end
     pause_discounts: Sequence[float]  # what the search did not charge a pause in each frame, if it spared any
+    pause_costs: Sequence[float] = ()  # in an alignment, the acoustic cost of a pause in each frame
+    unfloored_cost: float | None = None  # acoustic, of the best sentence with nothing spared, if that was measured
 
     @cached_property
     def arcs(self) -> Records:
@@ -92,6 +94,12 @@ class Lattice:
                 start = stop
                 backoff_cost = 0.0
         return steps
+
+    def leading_pause(self) -> list[Step]:
+        """Return the pause before `best_path`, if there is one. With a delay, a path plays it without reading it."""
+        best = self.backpointers[self.best_backpointers]
+        pauses = best[best["kind"] == PHONE][: self.delay]
+        return [Step(NO_WORD, NONE, 0, [0, frame], [cost]) for frame, cost in pauses[["frame", "cost"]].tolist()]
 
     def _phones(self, path: Records) -> tuple[list[int], list[float]]:
         """Return the frames that bound the phones that a path has read, and each phone's acoustic cost."""

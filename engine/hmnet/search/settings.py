@@ -15,6 +15,8 @@ class SearchSettings(BaseModel):
     duration_weight: float = Field(0, ge=0)  # of each phone's log-normal duration, paid as it ends
     grammar_duration_weight: float = Field(0.1, ge=0)  # speech outside a grammar fits it by stretching phones
     worst_pause: float | None = Field(None, gt=0)  # the most that a frame of pause may cost, whatever the sound
+    # A grammar's segment with no more speech than this can be aligned again. Cards do not hold it.
+    short_answer_frames: int = Field(0, ge=0, exclude=True)
     beam: float = Field(11, gt=0)
     word_beam: float = Field(8, gt=0)
     lattice_beam: float = Field(5, ge=0)

@@ -1,10 +1,11 @@
 import pytest
 
 from hmnet import InputError, LimitError, Partial
+from hmnet.grammar import automaton
 from hmnet.grammar.shipped import SHIPPED
 from hmnet.options import Options
 from hmnet.pipeline.task import Task
-from synthetic import HOTEL, RATE, THANKS, WEATHER, say
+from synthetic import HOTEL, RATE, THANKS, WEATHER, say, talk
 
 
 @pytest.mark.parametrize(
@@ -76,3 +77,40 @@ def test_a_grammars_expanded_states_pass_to_the_next_request_but_are_never_share
     assert second.language_model is not language_model
     del first
     assert Task(gaussian.model, options).language_model is language_model
+
+
+def test_the_last_of_many_alternatives_that_start_alike_is_recognised(neural):
+    grammar = "public <s> = " + " | ".join(f"(予約 | 宿泊) は {n}泊 です {{{n}}}" for n in range(1, 301)) + ";"
+    [segment] = neural.recognize(say("宿泊は296泊です"), sample_rate=RATE, grammar=grammar).segments
+    assert (segment.text, segment.tags) == ("宿泊は296泊です", ["296"])
+
+
+def test_a_grammar_that_is_too_costly_is_refused_and_spoils_no_later_request(gaussian, monkeypatch):
+    grammar = "public <s> = 真ん中 | " + " | ".join(f"{n} <s> {n}" for n in range(1, 60)) + ";"
+    monkeypatch.setattr(automaton, "MAX_WORK", 20_000)
+    for _ in range(2):
+        with pytest.raises(LimitError, match="too costly"):
+            gaussian.recognize(say("1、2、3、4"), sample_rate=RATE, grammar=grammar)
+
+
+@pytest.mark.parametrize("grammar", [["はい", "いいえ"], SHIPPED["yes-no"]], ids=["list", "shipped"])
+def test_short_answers_are_told_from_other_words(neural, grammar):
+    def recognised(text):
+        return neural.recognize(say(text), sample_rate=RATE, grammar=grammar).text
+
+    assert [recognised(text) for text in ("はい", "いいえ")] == ["はい", "いいえ"]
+    assert [recognised(text) for text in ("こんにちは", "いくら", "ねこ", "灰色")] == [""] * 4
+
+
+def test_silence_is_neither_a_sentence_nor_rejected(recognizer):
+    segments = recognizer.recognize(talk("はい", pause=8), sample_rate=RATE, grammar=["はい", "いいえ"]).segments
+    assert [segment.text for segment in segments] == ["はい"]
+
+
+def test_speech_beside_a_short_phrase_is_not_taken_for_a_pause(recognizer):
+    assert recognizer.recognize(say(HOTEL), sample_rate=RATE, grammar=["はい", "いいえ", "ホテル"]).text == ""
+
+
+def test_a_phrase_list_may_give_readings(neural):
+    grammar = "月見荘（ツキミソウ）\n沼利部（ヌマリベ）\n"
+    assert neural.recognize(say("ぬまりべ"), sample_rate=RATE, grammar=grammar).text == "沼利部"

@@ -42,6 +42,21 @@ def test_a_text_that_does_not_fit_is_flagged(recognizer, text):
     assert recognizer.align(say(HOTEL), text, sample_rate=RATE).mismatch
 
 
+@pytest.mark.parametrize(
+    "text", ["予約をお願いします", "このホテルの予約を", f"それでは{HOTEL}", f"{HOTEL}どうぞよろしく"]
+)
+def test_a_shortened_or_lengthened_text_is_flagged(recognizer, text):
+    audio = np.pad(say(HOTEL), RATE)
+    assert recognizer.align(audio, text, sample_rate=RATE).mismatch
+    assert not recognizer.align(audio, HOTEL, sample_rate=RATE).mismatch
+
+
+@pytest.mark.parametrize("missing", [0, 7])
+def test_one_sentence_that_a_long_text_lacks_is_flagged(gaussian, missing):
+    texts = [HOTEL, THANKS, WEATHER] * 5
+    assert gaussian.align(talk(*texts), "\n".join(np.delete(texts, missing)), sample_rate=RATE).mismatch
+
+
 def test_a_mispronounced_phone_has_the_least_goodness(neural):
     found = phones(neural.align(say("どうもありがとうございむした"), THANKS, sample_rate=RATE))
     assert np.argmin([phone.goodness for phone in found]) in range(len(found) - 6, len(found) - 3)
