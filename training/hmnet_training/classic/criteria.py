@@ -40,9 +40,10 @@ class OriginalSss(Criterion):
         terms = self._pairs.terms[self._pairs.states == state]
         if len(terms) < 2:
             return -np.inf, np.zeros(len(contexts.nearest), bool)
-        leanings = contexts.tallies[:, : terms.shape[1]] @ (terms[1] - terms[0]) / contexts.tallies[:, -TALLY_TAIL]
-        # A mixture often divides voices, not contexts. If every context prefers one Gaussian, the keener half gets it.
-        second = leanings > (0 if leanings.min() < 0 < leanings.max() else np.median(leanings))
+        preferences = contexts.tallies[:, : terms.shape[1]] @ (terms[1] - terms[0]) / contexts.tallies[:, -TALLY_TAIL]
+        # A mixture often divides voices, not contexts. If every context prefers one Gaussian, the median divides them.
+        threshold = 0 if preferences.min() < 0 < preferences.max() else np.median(preferences)
+        second = preferences > threshold
         return contexts.gain(second), second[contexts.nearest]
 
     def urgency(self, tally: Doubles, gain: float, floor: Doubles) -> float:

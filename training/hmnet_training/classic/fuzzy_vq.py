@@ -25,8 +25,10 @@ _SAMPLE = 40_000  # frames for k-means
 
 
 class _Counts(NamedTuple):
+    """Expected counts, from one pass of Baum-Welch."""
+
     codes: Doubles  # (states, the codes of all codebooks)
-    moves: Doubles
+    moves: Doubles  # (states + 1, 3); the last row takes the padding of paths
 
 
 def train_fuzzy_vq(work: Workspace, corpus: Corpus, aligner: Trained, settings: FuzzyVqSettings) -> Acoustics:
@@ -39,17 +41,17 @@ def train_fuzzy_vq(work: Workspace, corpus: Corpus, aligner: Trained, settings: 
 
 
 def design_codebooks(shards: Sequence[Shard], transform: Floats, sizes: Sequence[int], states: int) -> FuzzyVqScorer:
-    frames, size = (
-        np.concatenate(list(each(_sample, shards, transform, _SAMPLE // len(shards) + 1))),
-        len(transform) // 2,
-    )
+    frames = np.concatenate(list(each(_sample, shards, transform, _SAMPLE // len(shards) + 1)))
+    static_count = len(transform) // 2
+    cepstrum = range(1, static_count)
+    delta_cepstrum = range(static_count + 1, 2 * static_count)
+    delta_power = [static_count]
     books = []
-    for columns, count in zip((range(1, size), range(size + 1, 2 * size), [size]), sizes, strict=True):
+    for columns, count in zip((cepstrum, delta_cepstrum, delta_power), sizes, strict=True):
         moments = quantize(frames[:, columns], count, scaled=False)
         codes = mean_and_variance(moments[moments[:, -1] > 0])[0].astype(np.float32)
-        books.append(
-            Codebook(np.array(columns, np.int32), codes, as_probabilities(np.ones((states, len(codes)), np.float32)))
-        )
+        uniform = as_probabilities(np.ones((states, len(codes)), np.float32))
+        books.append(Codebook(np.array(columns, np.int32), codes, uniform))
     return FuzzyVqScorer(tuple(books))
 
 
@@ -59,27 +61,29 @@ def fit_tables(
     for _ in range(passes):
         counts = total(each(_count, shards, transform, scorer, hmnet))
         ends = np.cumsum([len(book.codes) for book in scorer.codebooks])
-        tables = map(as_probabilities, np.hsplit(counts.codes.astype(np.float32), ends[:-1]))
-        scorer = FuzzyVqScorer(
-            tuple(book._replace(tables=own) for book, own in zip(scorer.codebooks, tables, strict=True))
-        )
+        by_book = zip(scorer.codebooks, np.hsplit(counts.codes.astype(np.float32), ends[:-1]), strict=True)
+        scorer = FuzzyVqScorer(tuple(book._replace(tables=as_probabilities(codes)) for book, codes in by_book))
         hmnet = replace(hmnet, transitions=fit_transitions(counts.moves[:-1], np.zeros(hmnet.state_count, bool)))
     return scorer, hmnet
 
 
 def _sample(shard: Shard, transform: Floats, count: int) -> Floats:
-    frames = np.concatenate([transform[:0, : len(transform)], *(x @ transform.T for x, _ in shard.spliced_batches())])
+    no_frames = np.empty((0, len(transform)), np.float32)
+    frames = np.concatenate([no_frames, *(spliced @ transform.T for spliced, _ in shard.spliced_batches())])
     return np.asarray(np.random.default_rng(0).permutation(frames)[:count])
 
 
 def _count(shard: Shard, transform: Floats, scorer: FuzzyVqScorer, hmnet: HMnet) -> _Counts:
     books = scorer.codebooks
-    found = _Counts(np.zeros(np.hstack([book.tables for book in books]).shape), np.zeros((hmnet.state_count + 1, 3)))
+    code_count = sum(len(book.codes) for book in books)
+    found = _Counts(np.zeros((hmnet.state_count, code_count)), np.zeros((hmnet.state_count + 1, 3)))
     for spliced, labels in shard.spliced_batches():
         memberships = [book.memberships(spliced @ transform.T) for book in books]
-        likelihoods = [own @ book.tables.T for own, book in zip(memberships, books, strict=True)]
+        likelihoods = [shares @ book.tables.T for shares, book in zip(memberships, books, strict=True)]
         posteriors, moves = state_occupancy(np.log(np.prod(likelihoods, axis=0)), labels, hmnet)
-        parts = zip(books, memberships, likelihoods, strict=True)
-        found.codes[:] += np.hstack([book.tables * ((posteriors / odds).T @ own) for book, own, odds in parts])
+        by_book = []
+        for book, shares, likelihood in zip(books, memberships, likelihoods, strict=True):
+            by_book.append(book.tables * ((posteriors / likelihood).T @ shares))
+        found.codes[:] += np.hstack(by_book)
         np.add.at(found.moves, label_states(hmnet, labels), moves)
     return found

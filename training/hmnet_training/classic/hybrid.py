@@ -14,6 +14,7 @@ from hmnet.classic.hybrid import PHONE_PARTS, Hybrid, HybridScorer, with_spread
 from hmnet.classic.segment_mapping import phone_parts
 from hmnet.errors import InputError
 from hmnet_training.acoustics import Acoustics
+from hmnet_training.classic.frame_table import FrameTable
 from hmnet_training.classic.settings import HybridSettings
 from hmnet_training.corpus.shards import Corpus
 from hmnet_training.gaussian.alignment import align_with
@@ -27,7 +28,8 @@ _ALIGNING_WEIGHT = 2
 
 def train_hybrid(work: Workspace, corpus: Corpus, aligner: Trained, settings: HybridSettings) -> Acoustics:
     front_end, shards = labelled_features(work, corpus, aligner, settings.analysis, settings.mean)
-    hmnet, voices = repeating_hmnet(len(corpus.phones), settings.least_frames), VOICES[: 1 + 2 * settings.by_gender]
+    hmnet = repeating_hmnet(len(corpus.phones), settings.least_frames)
+    voices = VOICES if settings.by_gender else VOICES[:1]
     for _ in range(settings.realignments):
         scorer = _fit_scorer(work, shards, hmnet.state_count, settings, VOICES[:1])
         shards = work.step(realign, shards, hmnet, scorer)
@@ -47,7 +49,8 @@ def _scores(scorer: HybridScorer, shard: Shard) -> Iterator[tuple[Take, Floats]]
 def repeating_hmnet(phones: int, least_frames: int) -> HMnet:
     """A path passes through its phone's one state several times, which sets the shortest that it can be."""
     paths = np.where(np.arange(MAX_PATH) < least_frames, np.arange(phones)[:, None], -1).astype(np.int32)
-    return HMnet.without_context(paths, np.tile(np.array([np.log(0.6), np.log(0.4), -np.inf], np.float32), (phones, 1)))
+    stay_step_skip = np.array([np.log(0.6), np.log(0.4), -np.inf], np.float32)
+    return HMnet.without_context(paths, np.tile(stay_step_skip, (phones, 1)))
 
 
 def _fit_scorer(
@@ -75,24 +78,28 @@ def measure_parts(shards: Sequence[Shard], phones: int) -> Doubles:
 
 def _measure_parts(shard: Shard, phones: int) -> Doubles:
     assert shard.labels is not None
-    expanded, (frames, parts) = expand(shard.statics()), phone_parts(shard.labels)
+    expanded = expand(shard.statics())
+    frames, parts = phone_parts(shard.labels)
     moments = np.zeros((phones * PHONE_PARTS, expanded.shape[1]))
     add_rows(moments, parts, expanded, frames, np.ones(len(frames), np.float32))
     return moments
 
 
-def lay_out_frames(
-    shards: Sequence[Shard], standard: Floats, spread: bool, share: float, folder: Path
-) -> tuple[Path, int]:
-    """Write the labelled frames end to end, each as its inputs and then its phone; return the file and its width."""
-    with (path := folder / "frames").open("wb") as file:
+def lay_out_frames(shards: Sequence[Shard], standard: Floats, spread: bool, share: float, folder: Path) -> FrameTable:
+    """Write the labelled frames end to end."""
+    mean, deviation = standard
+    path = folder / "frames"
+    with path.open("wb") as file:
         for shard in shards:
             statics = shard.statics()
             for take in shard.takes()[:: round(1 / share)]:
-                features, labels = (statics[take.start : take.stop] - standard[0]) / standard[1], shard.labels_in(take)
-                features = with_spread(features, np.zeros((3, features.shape[1]))) if spread else features
+                features = (statics[take.start : take.stop] - mean) / deviation
+                if spread:
+                    features = with_spread(features, np.zeros((3, len(mean))))
+                labels = shard.labels_in(take)
                 frames, owners = label_frames(labels)
                 file.write(np.column_stack([features[frames - take.start], labels["centre"][owners]]).tobytes())
         if not file.tell():
             raise InputError("nets for each sex need speech of both")
-    return path, standard.shape[1] * (1 + spread) + 1
+    input_size = 2 * len(mean) if spread else len(mean)
+    return FrameTable(path, input_size + 1)

@@ -1,7 +1,6 @@
 """Fitting one small network to labelled frames."""
 
 import math
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -11,27 +10,23 @@ from torch.nn import functional
 from hmnet._util.arrays import Arrays
 from hmnet.classic.perceptron import logits, pair_signs
 from hmnet.classic.perceptron_shape import Net
+from hmnet_training.classic.frame_table import FrameTable
 from hmnet_training.classic.settings import Practice
 
 _BATCH = 256  # outputs
-_RECURRENT_RUN, _RECURRENT_BATCH = 40, 32
+_RECURRENT_RUN = 40  # frames
+_RECURRENT_BATCH = 32  # runs
 
 
-def fit_net(frames: tuple[Path, int], net: Net, phones: int, practice: Practice) -> Arrays:
-    table, random = np.memmap(frames[0], np.float32, "r").reshape(-1, frames[1]), np.random.default_rng(0)
-    weights = {
-        name: torch.tensor(random.normal(0, shape[0] ** -0.5, shape), dtype=torch.float32, requires_grad=True)
-        for name, shape in net.weight_shapes(frames[1] - 1, phones).items()
-    }
-    if net.output == "sigmoid":
-        weights["output"].data[-1] = -math.log(phones)
-    recurrent = any(layer.units == "recurrent" for layer in net.layers)
-    # A run of outputs shares the work of the layers below, but its frames are much alike.
-    run = _RECURRENT_RUN if recurrent else 1 if practice.interpolation else net.integration
-    rows = _RECURRENT_BATCH if recurrent else _BATCH // run
+def fit_net(frames: FrameTable, net: Net, phones: int, practice: Practice) -> Arrays:
+    table = frames.rows()
+    random = np.random.default_rng(0)
+    weights = _initial_weights(net, frames.width - 1, phones, random)
+    rows, run = _batch_shape(net, practice)
     steps = math.ceil(practice.epochs * len(table) / (rows * run))
     optimizer = torch.optim.Adam(weights.values(), practice.rate, fused=True)
-    inputs, margin = np.arange(run + net.context), practice.fuzzy_frames
+    inputs = np.arange(run + net.context)
+    margin = practice.fuzzy_frames
     labelled = net.context - net.look_ahead + np.arange(-margin, run + margin)
     for step in range(steps):
         starts = random.integers(len(table), size=(rows, 1))
@@ -47,6 +42,26 @@ def fit_net(frames: tuple[Path, int], net: Net, phones: int, practice: Practice)
     return {name: value.detach().numpy() for name, value in weights.items()}
 
 
+def _initial_weights(net: Net, input_size: int, phones: int, random: np.random.Generator) -> dict[str, Tensor]:
+    weights = {}
+    for name, shape in net.weight_shapes(input_size, phones).items():
+        weights[name] = torch.tensor(random.normal(0, shape[0] ** -0.5, shape), dtype=torch.float32, requires_grad=True)
+    if net.output == "sigmoid":
+        weights["output"].data[-1] = -math.log(phones)
+    return weights
+
+
+def _batch_shape(net: Net, practice: Practice) -> tuple[int, int]:
+    """Return how many runs of outputs a batch has, and their length.
+
+    A run shares the work of the layers below, but its frames are much alike.
+    """
+    if any(layer.units == "recurrent" for layer in net.layers):
+        return _RECURRENT_BATCH, _RECURRENT_RUN
+    run = 1 if practice.interpolation else net.integration
+    return _BATCH // run, run
+
+
 def fuzzy_targets(labels: Tensor, phones: int, margin: int) -> Tensor:
     """Give each frame the shares of the phones within `margin` frames of it (Komori, 1992)."""
     return functional.one_hot(labels, phones).float().unfold(1, 2 * margin + 1, 1).mean(dim=3)
@@ -59,8 +74,8 @@ def interpolated(
     flat = features.flatten(1)
     nearest = torch.cdist(flat, flat).topk(neighbours + 1, largest=False).indices
     partners = nearest[range(len(flat)), random.integers(1, neighbours + 1, len(flat))]
-    ways = torch.from_numpy(random.random((len(flat), 1, 1), np.float32) / 2)
-    return features.lerp(features[partners], ways), targets.lerp(targets[partners], ways)
+    fractions = torch.from_numpy(random.random((len(flat), 1, 1), np.float32) / 2)
+    return features.lerp(features[partners], fractions), targets.lerp(targets[partners], fractions)
 
 
 def _loss(net: Net, outputs: Tensor, targets: Tensor) -> Tensor:

@@ -10,6 +10,8 @@ from hmnet_training.gaussian.settings import none_if_false
 
 
 class _Features(Strict):
+    """The front-end, which need not be the aligner's."""
+
     analysis: FeatureConfig = FeatureConfig()
     mean: MeanSettings | None = MeanSettings()
 
@@ -17,6 +19,8 @@ class _Features(Strict):
 
 
 class FuzzyVqSettings(_Features):
+    """The sizes of the codebooks, and how many passes of Baum-Welch fit their tables."""
+
     codes: tuple[int, int, int] = (256, 256, 64)  # for the cepstrum, its delta and the delta of the power
     passes: int = Field(5, ge=1)
 
@@ -32,6 +36,8 @@ class Practice(Strict):
 
 
 class HybridSettings(_Features):
+    """The nets of a hybrid scorer, and how they are trained."""
+
     nets: tuple[Net, ...] = Field(min_length=1, max_length=8)
     practice: Practice = Practice()
     spread: bool = False  # the nets also get each feature's variance so far

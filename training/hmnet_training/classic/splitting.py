@@ -38,19 +38,23 @@ def split_mixtures(
     shards: Sequence[Shard], model: GaussianModel, mixtures: float, by_variance: bool, smoothing: float
 ) -> GaussianModel:
     """Go up one stage, to at most twice as many Gaussians."""
-    own = model.mixtures
-    sizes, frames = np.diff(own.offsets), np.add.reduceat(gather(shards, model).moments[0, :, -1], own.offsets[:-1])
+    current = model.mixtures
+    sizes = np.diff(current.offsets)
+    firsts = current.offsets[:-1]
+    frames = np.add.reduceat(gather(shards, model).moments[0, :, -1], firsts)
     most = np.clip(frames // _LEAST_FRAMES, sizes, 2 * sizes).astype(int)
     if by_variance:
-        widths = np.add.reduceat(own.weights * np.log(own.variances).mean(axis=1), own.offsets[:-1])
+        widths = np.add.reduceat(current.weights * np.log(current.variances).mean(axis=1), firsts)
         wanted = _widest_first(sizes, most, widths, round(mixtures * len(sizes)))
     else:
         wanted = np.clip(round(mixtures), sizes, most)
-    return baum_welch(shards, replace(model, mixtures=_split_heaviest(own, wanted - sizes)), _PASSES, smoothing)
+    return baum_welch(shards, replace(model, mixtures=_split_heaviest(current, wanted - sizes)), _PASSES, smoothing)
 
 
 def _widest_first(sizes: Records, most: Records, widths: Doubles, total: int) -> Records:
-    wanted, queue = sizes.copy(), sorted((-widths[state], state) for state in np.flatnonzero(most > sizes))
+    """Return each state's number of Gaussians, adding one at a time to the state that is then the widest."""
+    wanted = sizes.copy()
+    queue = sorted((-widths[state], state) for state in np.flatnonzero(most > sizes))
     while queue and wanted.sum() < total:
         _, state = heapq.heappop(queue)
         wanted[state] += 1
@@ -60,10 +64,15 @@ def _widest_first(sizes: Records, most: Records, widths: Doubles, total: int) ->
 
 
 def _split_heaviest(mixtures: Mixtures, added: Records) -> Mixtures:
+    """Split the `added` heaviest Gaussians of each state into halves, one to each side of the mean."""
     order = np.lexsort((-mixtures.weights, mixtures.states))
-    copies = 1 + (np.arange(len(order)) - mixtures.offsets[mixtures.states] < added[mixtures.states])
-    rows, halved = np.repeat(order, copies), np.repeat(copies == 2, copies)
-    signs = halved * np.where(np.diff(rows, prepend=-1) == 0, 1, -1)
+    rank_in_state = np.arange(len(order)) - mixtures.offsets[mixtures.states]
+    is_split = rank_in_state < added[mixtures.states]
+    copies = np.where(is_split, 2, 1)
+    rows = np.repeat(order, copies)
+    is_second_half = np.diff(rows, prepend=-1) == 0
+    signs = np.where(is_second_half, 1, -1)
+    signs[~np.repeat(is_split, copies)] = 0
     means = mixtures.means[rows] + (_NUDGE * signs[:, None] * np.sqrt(mixtures.variances[rows])).astype(np.float32)
-    weights = (mixtures.weights[rows] / (1 + halved)).astype(np.float32)
+    weights = (mixtures.weights[rows] / np.repeat(copies, copies)).astype(np.float32)
     return Mixtures(offsets_of(np.diff(mixtures.offsets) + added), weights, means, mixtures.variances[rows])
