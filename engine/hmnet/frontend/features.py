@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from hmnet._util.arrays import Arrays, Floats
+from hmnet._util.arrays import Arrays, Flags, Floats
 from hmnet.frontend.mean import MeanSettings, RunningMean
 from hmnet.frontend.spectra import BAND_PROCESSORS, FeatureConfig, project
 from hmnet.frontend.window import Window
@@ -27,6 +27,11 @@ class FrontEnd:
     @property
     def span(self) -> int:
         return 1 if self.transform is None else self.transform.shape[1] // self.analysis.size
+
+    @property
+    def look_ahead(self) -> int:
+        """How many later frames must have been measured before a frame's features are ready."""
+        return self.span // 2 + (self.mean.look_ahead if self.mean else 0)
 
     @property
     def dimension(self) -> int:
@@ -72,13 +77,13 @@ class FeatureStream:
         self._window = Window(front_end.span // 2, front_end.span // 2)
 
     def push(self, samples: Floats, *, last: bool = False) -> Floats:
-        statics = self._measure(samples, last)
+        statics = self.measure(samples, last=last)
         return self.transform(self.centre(statics, last=last), last=last)
 
-    def centre(self, statics: Floats, *, last: bool) -> Floats:
-        return self._mean.push(statics, last=last) if self._mean else statics
+    def centre(self, statics: Floats, *, last: bool, tones: Flags | None = None) -> Floats:
+        return self._mean.push(statics, last=last, tones=tones) if self._mean else statics
 
-    def _measure(self, samples: Floats, last: bool) -> Floats:
+    def measure(self, samples: Floats, *, last: bool) -> Floats:
         config = self._front_end.analysis
         parts = [np.empty((0, config.size), np.float32)]
         overhang = config.window - config.shift

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from hmnet._util.arrays import Doubles, Floats
+from hmnet._util.arrays import Doubles, Flags, Floats
 from hmnet._util.jit import kernel
 
 
@@ -55,11 +55,14 @@ class RunningMean:
         self._sums = np.zeros(len(prior) + 2)
         self._waiting = np.empty((0, len(prior)), np.float32)
 
-    def push(self, statics: Floats, *, last: bool) -> Floats:
+    def push(self, statics: Floats, *, last: bool, tones: Flags | None = None) -> Floats:
+        """A flag in `tones` takes the frame `look_ahead` before its own out of the mean again."""
+        if tones is None:
+            tones = np.zeros(len(statics), np.bool_)
         frames = np.concatenate([self._waiting, statics])
         ready = len(frames) if last else max(len(frames) - self._look_ahead, 0)
         out = np.empty((ready, frames.shape[1]), np.float32)
-        _subtract(frames, len(self._waiting), self._look_ahead, self._weighting, self._prior, self._sums, out)
+        _subtract(frames, tones, self._look_ahead, self._weighting, self._prior, self._sums, out)
         self._waiting = frames[ready:]
         return out
 
@@ -67,7 +70,7 @@ class RunningMean:
 @kernel
 def _subtract(
     frames: Floats,  # (frames, coefficients)
-    counted: int,  # how many of them are in the sums already
+    tones: Flags,  # for the last of them, which are not yet in the sums
     look_ahead: int,
     weighting: _Weighting,
     prior: Floats,  # (coefficients,)
@@ -75,6 +78,7 @@ def _subtract(
     out: Floats,  # (frames that are ready, coefficients)
 ) -> None:
     emphasis, decay, prior_frames, least_peak = weighting
+    counted = len(frames) - len(tones)
     size = len(prior)
     total = size
     greatest = size + 1
@@ -92,3 +96,8 @@ def _subtract(
                 prior_weight = prior_frames[n] * peak
                 mean = (sums[n] + prior_weight * prior[n]) / (sums[total] + prior_weight)
                 out[frame, n] = frames[frame, n] - mean
+            if newest < len(frames) and tones[newest - counted]:
+                weight = math.exp(emphasis * (frames[frame, 0] - prior[0])) * decay**look_ahead
+                for n in range(size):
+                    sums[n] -= weight * frames[frame, n]
+                sums[total] -= weight

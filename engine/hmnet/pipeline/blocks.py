@@ -5,19 +5,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmnet._util.arrays import Floats
+from hmnet._util.arrays import Flags, Floats
 from hmnet.audio.files import Recording
 from hmnet.audio.pcm import Resampler, as_samples, pieces
 from hmnet.frontend.features import FeatureStream
+from hmnet.frontend.tones import ToneDetector
 from hmnet.pipeline.clock import Clock, seconds_of
 from hmnet.pipeline.excerpts import AudioBuffer
 from hmnet.pipeline.task import Task
+from hmnet.pipeline.tone_mask import verdict_delay
 
 
 class Block(NamedTuple):
     """As many frames as the scorer takes in one call; fewer at the end of a run."""
 
     features: Floats  # (frames, dimension)
+    tones: Flags  # (frames,) the tone detector's verdicts, for `ToneMask`
     ends_run: bool
 
 
@@ -39,7 +42,9 @@ class FeatureBlocks:
         self._block_frames = task.scorer.block
         self._samples_per_frame = sample_rate / task.model.frame_rate
 
-        self._look_ahead_frames = front_end.span // 2 + (front_end.mean.look_ahead if front_end.mean else 0)
+        self._look_ahead_frames = front_end.look_ahead
+        self._tone_detector = ToneDetector(self._feature_config)
+        self._verdict_lead = min(verdict_delay(task), front_end.look_ahead)  # frames by which verdicts are moved up
         # A block's last window overhangs it. Without left padding, a block of round length would end just after a
         # client's packet does, and wait for the whole of the next.
         self._padding_frames = 0 if self._look_ahead_frames else task.scorer.stride
@@ -52,6 +57,7 @@ class FeatureBlocks:
         self._run_start = self._sample_count
         self._frames_given = 0
         self._waiting: Floats = np.empty((0, self._dimension), np.float32)
+        self._waiting_tones: Flags = np.zeros(self._padding_frames, np.bool_)
 
     @property
     def duration(self) -> float:
@@ -87,7 +93,8 @@ class FeatureBlocks:
 
     def end_run(self) -> Iterator[Block]:
         yield from self._whole_blocks(np.empty(0, np.float32), last=True)
-        yield Block(self._waiting, ends_run=True)
+        tones = self._moved_up(self._waiting_tones, 0, len(self._waiting))
+        yield Block(self._waiting, tones, ends_run=True)
 
     def read(self, recording: Recording) -> Iterator[Block]:
         """Take a whole recording as one run."""
@@ -99,13 +106,27 @@ class FeatureBlocks:
         self._sample_count += len(samples)
         if self.audio:
             self.audio.append(samples)
-        features = self._features.push(self._resampler.push(samples, last=last), last=last)
+        features, tones = self._analyse(self._resampler.push(samples, last=last), last=last)
         if not self._frames_given and not len(self._waiting):
             self._waiting = np.repeat(features[:1], self._padding_frames, axis=0)
         features = np.concatenate([self._waiting, features])
+        tones = np.concatenate([self._waiting_tones, tones])
 
         whole = len(features) - len(features) % self._block_frames
         self._waiting = features[whole:].copy()
+        self._waiting_tones = tones[whole:]
         self._frames_given += whole
         for start in range(0, whole, self._block_frames):
-            yield Block(features[start : start + self._block_frames], ends_run=False)
+            stop = start + self._block_frames
+            yield Block(features[start:stop], self._moved_up(tones, start, stop), ends_run=False)
+
+    def _moved_up(self, tones: Flags, start: int, stop: int) -> Flags:
+        """Return the verdicts for these frames. At the end of a run, the newest stands in for those that never come."""
+        return tones.take(np.arange(start, stop) + self._verdict_lead, mode="clip")
+
+    def _analyse(self, samples: Floats, *, last: bool) -> tuple[Floats, Flags]:
+        """Return the features that are ready, and the verdicts, which run ahead by the front-end's look-ahead."""
+        statics = self._features.measure(samples, last=last)
+        tones = self._tone_detector.push(samples, len(statics), last=last)
+        centred = self._features.centre(statics, last=last, tones=tones)
+        return self._features.transform(centred, last=last), tones

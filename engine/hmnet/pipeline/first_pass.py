@@ -10,6 +10,7 @@ from hmnet.model.model import Model
 from hmnet.options import Options
 from hmnet.pipeline.blocks import Block, FeatureBlocks
 from hmnet.pipeline.task import Task
+from hmnet.pipeline.tone_mask import ToneMask
 from hmnet.search.decoder import Decoder
 from hmnet.search.lattice import Lattice
 
@@ -33,19 +34,18 @@ class FirstPass:
         scorer = self.task.scorer
         self.first_frame = (first_block - len(left_context)) * scorer.block // scorer.stride  # of the open segment
         self._score_stream = scorer.start(self.first_frame)
+        self._tone_mask = ToneMask(self.task)
         for block in left_context:
-            with one_thread:
-                self.first_frame += len(self._score_stream.score(block.features, [], last=False))
+            self.first_frame += len(self._score(block, []))
 
     @property
     def provisional_scores(self) -> Floats:
         """Scores of the newest frames, which the search has yet to take."""
-        return self._score_stream.provisional_scores
+        return self._tone_mask.apply(self._score_stream.provisional_scores)
 
     def search(self, block: Block) -> Iterator[None]:
         """Yield at each checkpoint: a fixed frame at which the caller may trace back, or end the segment."""
-        with one_thread:
-            scores = self._score_stream.score(block.features, self.decoder.voices, last=block.ends_run)
+        scores = self._score(block, self.decoder.voices)
         for start in range(0, len(scores), self.checkpoint_frames):
             stop = start + self.checkpoint_frames
             self.decoder.advance(scores[start:stop])
@@ -53,6 +53,14 @@ class FirstPass:
                 self.segment_scores.append(scores[start:stop])
             if stop < len(scores) or not block.ends_run:
                 yield
+
+    def _score(self, block: Block, voices: Sequence[int]) -> Floats:
+        with one_thread:
+            scores = self._score_stream.score(block.features, voices, last=block.ends_run)
+        self._tone_mask.extend(block.tones)
+        scores = self._tone_mask.apply(scores)
+        self._tone_mask.advance(len(scores))
+        return scores
 
     def begin_segment(self, task: Task) -> None:
         """Start afresh at the present frame, perhaps with other options."""

@@ -1,0 +1,45 @@
+"""Making tones score as pauses, whatever the acoustic model thinks of them."""
+
+import numpy as np
+
+from hmnet._util.arrays import Flags, Floats
+from hmnet.frontend.tones import DELAY_SECONDS
+from hmnet.pipeline.task import Task
+
+# The lead of the pause over the best state, in the language model's nats per second. It is small, so that a word
+# survives a few frames that were taken for a tone.
+_PAUSE_LEAD = 10
+
+
+def verdict_delay(task: Task) -> int:
+    """Return the number of feature frames by which the tone detector's verdicts are late."""
+    return round(DELAY_SECONDS * task.model.card.analysis.frame_rate)
+
+
+class ToneMask:
+    """Matches the verdicts that come with blocks to the scores that come later. It never holds scores back."""
+
+    def __init__(self, task: Task) -> None:
+        lm_weight = task.search_settings.lm_weight
+        self._pause_columns = task.model.graph(lm_weight).pause_columns
+        self._lead = np.float32(_PAUSE_LEAD * lm_weight / task.model.frame_rate)
+        self._stride = task.scorer.stride
+        self._delay = max(verdict_delay(task) - task.front_end.look_ahead, 0)  # what the front-end has not made up
+        self._verdicts: Flags = np.empty(0, np.bool_)  # from the next frame of scores on
+
+    def extend(self, verdicts: Flags) -> None:
+        self._verdicts = np.concatenate([self._verdicts, verdicts])
+
+    def advance(self, score_frames: int) -> None:
+        self._verdicts = self._verdicts[score_frames * self._stride :]
+
+    def apply(self, scores: Floats) -> Floats:
+        """Return the scores of the next frames, masked. The newest verdict stands in for those still to come."""
+        if not len(scores) or not self._verdicts.any():
+            return scores
+        positions = self._delay + self._stride * np.arange(len(scores))
+        frames = np.flatnonzero(self._verdicts.take(positions, mode="clip"))
+        columns = self._pause_columns[self._pause_columns < scores.shape[1]]  # a profile has fewer voice sets
+        masked = scores.copy()
+        masked[np.ix_(frames, columns)] = scores[frames].max(axis=1, keepdims=True) + self._lead
+        return masked
