@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from hmnet._util.arrays import Doubles, Floats
+from hmnet._util.files import whole_file
 from hmnet.acoustic.gmm.gaussian import expand
 from hmnet.acoustic.gmm.occupancy import add_rows, label_frames
 from hmnet.acoustic.topology import MAX_PATH, HMnet
@@ -89,7 +90,7 @@ def lay_out_frames(shards: Sequence[Shard], standard: Floats, spread: bool, shar
     """Write the labelled frames end to end."""
     mean, deviation = standard
     path = folder / "frames"
-    with path.open("wb") as file:
+    with whole_file(path, private=True) as file:
         for shard in shards:
             statics = shard.statics()
             for take in shard.takes()[:: round(1 / share)]:
