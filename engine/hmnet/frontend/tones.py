@@ -33,6 +33,12 @@ _MOST_NOISE = 0.3
 _FAINTEST_SPEECH = 0.001
 _SECOND_TONE = 0.1  # at least, in the weaker of DTMF's pair
 _SPEECH_UNSTEADINESS = 0.55  # at least, of the power outside the strongest band
+_SPEECH_OVER_MUSIC = 0.6  # at least, in unsteady bins, so that drums and attacks do not pass for speech
+
+# The running mean of the unsteady share outside both bands, which tells music from everything else.
+_USUAL_UNSTEADINESS = 0.75  # of speech and noise
+_MUSIC_UNSTEADINESS = 0.55  # at most
+_UNSTEADINESS_RATE = 0.02  # per hop
 
 _NOISE_MARGIN = 2  # how far noise may exceed its estimate
 _MOST_DRIFT = 0.002  # of a pure tone's frequency, in one hop
@@ -60,6 +66,7 @@ class _Measures(NamedTuple):
     outside_first: float  # outside the stronger band
     unsteady_outside_first: float
     outside_both: float
+    unsteady_outside_both: float
     flat: float  # what `outside_both` would be if bins of its mean magnitude held it all
     centroid: float  # of the stronger band, in bins
 
@@ -71,6 +78,7 @@ class _History(NamedTuple):
     residuals: Doubles  # (_NOISE_MEMORY,) `unsteady_outside_first`
     speech_like: Flags  # (_SPEECH_SPAN,)
     centroid: Doubles  # (1,)
+    unsteadiness: Doubles  # (1,) the running mean
 
 
 class ToneDetector:
@@ -89,6 +97,7 @@ class ToneDetector:
             residuals=np.full(_NOISE_MEMORY, np.inf),
             speech_like=np.zeros(_SPEECH_SPAN, np.bool_),
             centroid=np.zeros(1),
+            unsteadiness=np.full(1, _USUAL_UNSTEADINESS),
         )
         self._verdicts: Flags = np.zeros(self._frames_per_hop - 1, np.bool_)  # not yet taken
 
@@ -168,14 +177,20 @@ def _measure(power: Floats, unsteady: Floats) -> _Measures:
     power[low:high] = 0
     unsteady[low:high] = 0
     outside_first = power.sum()
+    unsteady_outside_first = unsteady.sum()
 
     low, high = _strongest_band(power)
     power[low:high] = 0
+    unsteady[low:high] = 0
+    outside_both = power.sum() + _TINY
+    unsteady_outside_both = unsteady.sum() + _TINY
     magnitude = np.float32(0)
     for n in range(len(power)):
         magnitude += np.sqrt(power[n])
     flat = magnitude**2 / (len(power) - 2 * (2 * _BAND_RADIUS + 1))
-    return _Measures(total, all_unsteady, outside_first, unsteady.sum(), power.sum() + _TINY, flat, centroid)
+    return _Measures(
+        total, all_unsteady, outside_first, unsteady_outside_first, outside_both, unsteady_outside_both, flat, centroid
+    )
 
 
 @kernel
@@ -185,25 +200,35 @@ def _strongest_band(power: Floats) -> tuple[int, int]:
 
 
 @kernel
+def _noise_power(frame: _Measures, residuals: Doubles) -> float:
+    """Noise is what lasts, or has a flat spectrum. The frame's residual joins `residuals`."""
+    least = frame.unsteady_outside_first
+    for n in range(len(residuals) - 1):
+        residuals[n] = residuals[n + 1]
+        least = min(least, residuals[n])
+    residuals[-1] = frame.unsteady_outside_first
+    return _NOISE_MARGIN * max(least, frame.flat)
+
+
+@kernel
 def _decide(frame: _Measures, history: _History) -> bool:
     """Take one more frame into the history, and tell whether there has lately been a tone and no speech."""
     ages = history.ages[0]
-    least_residual = frame.unsteady_outside_first
-    for n in range(_NOISE_MEMORY - 1):
-        history.residuals[n] = history.residuals[n + 1]
-        least_residual = min(least_residual, history.residuals[n])
-    history.residuals[-1] = frame.unsteady_outside_first
-    noise = _NOISE_MARGIN * max(least_residual, frame.flat)  # what lasts, or has a flat spectrum
+    noise = _noise_power(frame, history.residuals)
+
+    unsteadiness = frame.unsteady_outside_both / frame.outside_both
+    history.unsteadiness[0] += _UNSTEADINESS_RATE * (unsteadiness - history.unsteadiness[0])
+    in_music = history.unsteadiness[0] < _MUSIC_UNSTEADINESS
 
     is_pure = frame.outside_both < min(noise + _PURE_RESIDUAL * frame.total, _MOST_NOISE * frame.total)
     is_high = is_pure and frame.centroid > _ABOVE_PITCH
     is_key = is_high and frame.outside_first > noise + _SECOND_TONE * frame.total
     holds_pitch = is_pure and abs(frame.centroid - history.centroid[0]) < _MOST_DRIFT * frame.centroid
-    is_music = frame.unsteady < min(noise + _STEADY_RESIDUAL * frame.total, _MOST_NOISE * frame.total)
+    is_steady = frame.unsteady < min(noise + _STEADY_RESIDUAL * frame.total, _MOST_NOISE * frame.total)
     history.centroid[0] = frame.centroid
     ages.key = 0 if is_key else ages.key + 1
-    ages.unsteady = ages.unsteady + 1 if holds_pitch or is_music else 0
-    ages.tone = 0 if is_high or ages.unsteady >= _STEADY_RUN else ages.tone + 1
+    ages.unsteady = ages.unsteady + 1 if holds_pitch or is_steady else 0
+    ages.tone = 0 if in_music or is_high or ages.unsteady >= _STEADY_RUN else ages.tone + 1
 
     for n in range(_SPEECH_SPAN - 1):
         history.speech_like[n] = history.speech_like[n + 1]
@@ -211,6 +236,7 @@ def _decide(frame: _Measures, history: _History) -> bool:
         frame.unsteady_outside_first > noise + _FAINTEST_SPEECH * frame.total
         and frame.unsteady_outside_first > _SPEECH_UNSTEADINESS * frame.outside_first
         and ages.key >= _KEY_HANGOVER  # quick keys are mostly edges
+        and (not in_music or frame.unsteady > _SPEECH_OVER_MUSIC * frame.total)
     )
     ages.speech = 0 if history.speech_like.sum() >= _SPEECH_COUNT else ages.speech + 1
     return bool(ages.tone < _TONE_HANGOVER and ages.speech >= _SPEECH_HANGOVER)

@@ -28,6 +28,13 @@ def test_one_or_two_sinusoids_of_any_frequency_and_level_are_a_tone(seed):
     assert verdicts(noisy)[DELAY:].all()
 
 
+def test_drums_in_music_are_not_speech():
+    music = np.tile(TONES["chords"], 2)
+    beat = np.convolve(np.random.default_rng(0).normal(0, 0.05, RATE // 2), np.ones(6) / 6, "same")
+    beat[RATE // 5 :] = 0
+    assert verdicts(music + np.resize(beat, len(music)))[200:].all()
+
+
 @pytest.mark.parametrize("text", [HOTEL, WEATHER, "はい", "うん", "いいえ"])
 @pytest.mark.parametrize("half_tone", [0.0, -8.0])
 def test_speech_is_not_a_tone(text, half_tone):
