@@ -25,6 +25,7 @@ _LOWEST_BIN = 10  # about 200 Hz, above mains hum
 _BAND_RADIUS = 4  # bins on each side of a peak, which also cover a close pair of tones or a modulated one
 _PHASE_SENSITIVITY = 4  # a bin is wholly unsteady once 1 - cos of its change in phase advance reaches 1 / this
 _TINY = 1e-12
+_FAINTEST_TONE = 1e-7  # power; about 65 dB below full scale. Digital silence is steady too.
 
 # Shares of a frame's power.
 _PURE_RESIDUAL = 0.003  # at most, outside the bands of a pure tone and above the noise
@@ -228,7 +229,8 @@ def _decide(frame: _Measures, history: _History) -> bool:
     history.centroid[0] = frame.centroid
     ages.key = 0 if is_key else ages.key + 1
     ages.unsteady = ages.unsteady + 1 if holds_pitch or is_steady else 0
-    ages.tone = 0 if in_music or is_high or ages.unsteady >= _STEADY_RUN else ages.tone + 1
+    is_tone = in_music or is_high or ages.unsteady >= _STEADY_RUN
+    ages.tone = 0 if is_tone and frame.total > _FAINTEST_TONE else ages.tone + 1
 
     for n in range(_SPEECH_SPAN - 1):
         history.speech_like[n] = history.speech_like[n + 1]

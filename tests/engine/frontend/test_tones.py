@@ -28,6 +28,10 @@ def test_one_or_two_sinusoids_of_any_frequency_and_level_are_a_tone(seed):
     assert verdicts(noisy)[DELAY:].all()
 
 
+def test_silence_is_not_a_tone():
+    assert not verdicts(np.zeros(RATE)).any()
+
+
 def test_drums_in_music_are_not_speech():
     music = np.tile(TONES["chords"], 2)
     beat = np.convolve(np.random.default_rng(0).normal(0, 0.05, RATE // 2), np.ones(6) / 6, "same")
