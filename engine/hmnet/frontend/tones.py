@@ -53,6 +53,7 @@ _SPEECH_COUNT = 4  # ...this many make speech. The click at a tone's edge is sho
 _KEY_HANGOVER = 3
 _TONE_HANGOVER = 20
 _SPEECH_HANGOVER = 25
+_HANGOVER_AT_ONSET = 5  # what is left of that when a pure tone begins
 
 # How many hops ago each thing last happened.
 _AGES = np.dtype([("unsteady", "i8"), ("key", "i8"), ("tone", "i8"), ("speech", "i8")])
@@ -229,8 +230,10 @@ def _decide(frame: _Measures, history: _History) -> bool:
     history.centroid[0] = frame.centroid
     ages.key = 0 if is_key else ages.key + 1
     ages.unsteady = ages.unsteady + 1 if holds_pitch or is_steady else 0
-    is_tone = in_music or is_high or ages.unsteady >= _STEADY_RUN
-    ages.tone = 0 if is_tone and frame.total > _FAINTEST_TONE else ages.tone + 1
+    is_tone = frame.total > _FAINTEST_TONE and (in_music or is_high or ages.unsteady >= _STEADY_RUN)
+    if is_tone and is_pure and ages.tone >= _TONE_HANGOVER:
+        ages.speech = max(ages.speech, _SPEECH_HANGOVER - _HANGOVER_AT_ONSET)
+    ages.tone = 0 if is_tone else ages.tone + 1
 
     for n in range(_SPEECH_SPAN - 1):
         history.speech_like[n] = history.speech_like[n + 1]

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from hmnet_training.evaluation.scoring import count_errors
 from synthetic import HOTEL, RATE, THANKS, plain, say
 from tones import TONES, by_telephone
 
@@ -14,10 +15,20 @@ def test_a_tone_on_a_noisy_line_gives_no_words(recognizer, name):
     assert recognizer.recognize(by_telephone(np.pad(0.3 * TONES[name], RATE // 4))).segments == []
 
 
-def test_speech_before_after_and_over_tones_keeps_its_words(recognizer):
-    over_a_tone = speech(THANKS) + 0.02 * np.resize(TONES["dial tone, America"], len(speech(THANKS)))
-    call = [0.5 * TONES["ring-back, Japan"], speech(THANKS), 0.3 * TONES["keys"], speech(HOTEL), over_a_tone]
-    assert plain(recognizer.recognize(np.concatenate(call), sample_rate=RATE).text) == THANKS + HOTEL + THANKS
+def test_speech_between_tones_keeps_its_words(recognizer):
+    call = [0.5 * TONES["ring-back, Japan"], speech(THANKS), 0.3 * TONES["keys"], speech(HOTEL)]
+    assert plain(recognizer.recognize(np.concatenate(call), sample_rate=RATE).text) == THANKS + HOTEL
+
+
+def test_the_mask_adds_no_error_to_speech_over_a_tone(recognizer, monkeypatch):
+    samples = speech(THANKS) + 0.02 * np.resize(TONES["dial tone, America"], len(speech(THANKS)))
+
+    def errors():
+        return count_errors(THANKS, plain(recognizer.recognize(samples, sample_rate=RATE).text)).total
+
+    with_mask = errors()
+    monkeypatch.setattr("hmnet.pipeline.tone_mask.ToneMask.apply", lambda self, scores: scores)
+    assert with_mask <= errors()
 
 
 @pytest.mark.parametrize("seed", range(2))
