@@ -16,11 +16,12 @@ _MOST_PROBLEMS = 20
 _LAST_HEADER_LINE = 10  # a title and notes may stand above the header
 _LEAST_LIKENESS = 0.5  # of a reading to its word
 _MOST_RUBY_WORDS = 4  # under a reading in brackets that is for part of a line
-_DELIMITERS = "\t,;，；"  # the first of these that a line has separates its cells
+_DELIMITERS = "\t,;，；"  # tabs separate the cells of a line, or else whichever of these comes first
 _LOOSE_DELIMITER = re.compile(r"[\s、､:：/／|｜=＝]+")  # these may as well be part of a word
 _LIST_COMMA = re.compile("[、､]")
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _BRACKETED = re.compile(r"\s*[(（\[［【《〈]([^)）\]］】》〉]+)[)）\]］】》〉]")
+_NUMBER_SIGNS = str.maketrans("−,", "-.")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
@@ -34,7 +35,10 @@ class Row(NamedTuple):
     def cells(self) -> list[str]:
         """The cells, without empty ones at the end. A line with no delimiter is one cell."""
         unquoted = _QUOTED.sub("", self.text)
-        delimiter = next((mark for mark in _DELIMITERS if mark in unquoted), "\t")
+        if unquoted.startswith('"'):
+            raise InputError("a quote is not closed; a cell cannot have several lines")
+        first = next((character for character in unquoted if character in _DELIMITERS), "\t")
+        delimiter = "\t" if "\t" in unquoted else first
         try:
             cells = [cell.strip() for cell in next(csv.reader([self.text], delimiter=delimiter, skipinitialspace=True))]
         except csv.Error as error:
@@ -110,7 +114,7 @@ def parse_phrase(row: Row, writing: Writing) -> ListedWord:
 
 def _take_boost(cells: list[str]) -> float:
     """Remove the boost from the cells, if they have one."""
-    last = unicodedata.normalize("NFKC", cells[-1]).replace("−", "-") if len(cells) > 1 else ""
+    last = unicodedata.normalize("NFKC", cells[-1]).translate(_NUMBER_SIGNS) if len(cells) > 1 else ""
     is_number = _NUMBER.fullmatch(last) is not None
     if not is_number and len(cells) != 3:
         return 0.0

@@ -38,7 +38,7 @@ def test_a_reading_is_found_however_it_is_set_off(form, word, reading):
     assert entries(form.format(word, reading)) == [(word, JAPANESE.tidy_reading(reading), 0)]
 
 
-@pytest.mark.parametrize("line", ["渋谷，シブヤ，２", "渋谷、シブヤ、2", "渋谷（シブヤ）,2", "渋谷（シブヤ） ＋２"])
+@pytest.mark.parametrize("line", ["渋谷，シブヤ，２", "渋谷、シブヤ、2", "渋谷;シブヤ;2,0", "渋谷（シブヤ）,2", "渋谷（シブヤ） ＋２"])
 def test_a_boost_may_follow(line):
     assert entries(line) == [("渋谷", "シブヤ", 2)]
 
@@ -95,3 +95,8 @@ def test_a_phrase_keeps_all_but_its_reading(line, phrase, reading):
 def test_a_lexicon_has_rows_of_cells():
     rows = rows_of("\ufeffWord,Phones\r\n,\r\nyes，y eh s\r\n", writing_for("en"))
     assert [(row.line, row.cells) for row in rows] == [(3, ["yes", "y eh s"])]
+
+
+def test_a_cell_of_several_lines_is_refused():
+    with pytest.raises(InputError, match="line 1: a quote is not closed"):
+        listed('"月見荘\n別館",ツキミソウ')
