@@ -162,7 +162,7 @@ class _Judge:
         self._recognizer = recognizer
         self._writing = recognizer.model.writing
         self._unit = unit
-        self._options = options | {"sample_rate": SAMPLE_RATE, "unit": unit, "jobs": lone_jobs or 1}
+        self._options: dict[str, Any] = options | {"sample_rate": SAMPLE_RATE, "unit": unit, "jobs": lone_jobs or 1}
         self._scores_lattices = lattices
         self._cpu_time = time.process_time if lone_jobs else time.thread_time
         self._reader = reader_for(recognizer.model, Options.of(words=options.get("words")).words)

@@ -35,7 +35,7 @@ def tune(wording: MarkModel, recordings: Sequence[Recording], writing: Writing) 
     marks = np.array([mark for _, mark in examples])
     weights = _logistic_regression(cues, marks)
     bias = np.eye(len(CUES))[CUES.index("bias")]
-    shifted = [weights + np.outer(shifts, bias) for shifts in product(_BIAS_SHIFTS, repeat=2)]
+    shifted: list[Doubles] = [weights + np.outer(shifts, bias) for shifts in product(_BIAS_SHIFTS, repeat=2)]
     return max(shifted, key=lambda candidate: _summed_f1(candidate, cues, marks))
 
 

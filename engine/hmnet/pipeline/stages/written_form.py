@@ -119,9 +119,11 @@ def _unpunctuated(task: Task, terms: Sequence[Term]) -> str:
 def _shared_pauses(terms: Sequence[Term], best: Sequence[Term], best_pauses: Sequence[float]) -> list[float]:
     """A rival has no times, so it takes the best path's pauses wherever their terms agree."""
     pauses = [0.0] * len(terms)
-    for _, start, stop, best_start, best_stop in Levenshtein.opcodes(terms, best):
-        if stop > start and best_stop > best_start:
-            pauses[start] = best_pauses[best_start]
-        if stop - start == best_stop - best_start:
-            pauses[start:stop] = best_pauses[best_start:best_stop]
+    for block in Levenshtein.opcodes(terms, best):
+        length = block.src_end - block.src_start
+        best_length = block.dest_end - block.dest_start
+        if length == best_length:
+            pauses[block.src_start : block.src_end] = best_pauses[block.dest_start : block.dest_end]
+        elif length and best_length:
+            pauses[block.src_start] = best_pauses[block.dest_start]
     return pauses

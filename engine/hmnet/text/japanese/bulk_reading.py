@@ -66,6 +66,7 @@ def _read_phrase(phrase: tuple[str, ...]) -> list[Entry]:
 
 @cache
 def _open_jtalk() -> Any:
-    import pyopenjtalk
+    from pyopenjtalk import OPEN_JTALK_DICT_DIR
+    from pyopenjtalk.openjtalk import OpenJTalk
 
-    return pyopenjtalk.OpenJTalk(dn_mecab=pyopenjtalk.OPEN_JTALK_DICT_DIR)
+    return OpenJTalk(dn_mecab=OPEN_JTALK_DICT_DIR)
