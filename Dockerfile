@@ -33,6 +33,7 @@ RUN find /opt/hmnet/lib/*/site-packages/hmnet -name '*.py' -exec touch -d 2000-0
 ENV HMNET_HOST=0.0.0.0 HMNET_PORT=8000
 USER 10001
 EXPOSE 8000
+# http.client, unlike urllib, ignores http_proxy.
 HEALTHCHECK --interval=10s --start-period=90s \
-    CMD ["python", "-c", "import os, urllib.request as r; r.urlopen(f'http://127.0.0.1:{os.environ[\"HMNET_PORT\"]}/readyz')"]
+    CMD ["python", "-c", "import http.client as h, os; c = h.HTTPConnection('127.0.0.1', int(os.environ['HMNET_PORT'])); c.request('GET', '/readyz'); raise SystemExit(c.getresponse().status != 200)"]
 CMD ["serve"]

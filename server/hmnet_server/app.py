@@ -1,22 +1,24 @@
 """The FastAPI application."""
 
 import asyncio
+import mimetypes
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import Depends, FastAPI, Request
+from fastapi import Depends, FastAPI, Request, WebSocket
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
+from fastapi.requests import HTTPConnection
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from hmnet.errors import HmnetError, InputError, explain
-from hmnet_server.errors import DOCUMENTED, error_body, error_response
+from hmnet_server.errors import DOCUMENTED, NoRouteError, error_body, error_response
 from hmnet_server.middleware import RequestMiddleware
 from hmnet_server.rest import info, openai
 from hmnet_server.rest import native as native_rest
@@ -27,6 +29,8 @@ from hmnet_server.sockets import vosk
 
 _PAGE = Path(__file__).parent / "page"
 _PAGE_POLICY = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
+# Python otherwise takes them from Windows' registry, where they are often wrong, and browsers then refuse the files.
+_PAGE_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
 
 
 def create_app(settings: ServerSettings | None = None) -> FastAPI:
@@ -67,6 +71,9 @@ def _add_routes(app: FastAPI) -> None:
     for router in (native_socket.router, vosk.router):
         app.include_router(router)
     app.include_router(info.probes)
+    app.websocket("/{path:path}")(_unknown_socket)
+    for suffix, media_type in _PAGE_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app.get("/", include_in_schema=False)(_page)
     app.mount("/page", StaticFiles(directory=_PAGE))
 
@@ -81,12 +88,17 @@ async def _page() -> FileResponse:
     return FileResponse(_PAGE / "index.html", headers={"Content-Security-Policy": _PAGE_POLICY})
 
 
-async def _refuse(request: Request, error: Exception) -> JSONResponse:
+async def _unknown_socket(websocket: WebSocket) -> None:
+    raise NoRouteError("there is no WebSocket at this address; use /v1/stream or /vosk")
+
+
+async def _refuse(connection: HTTPConnection, error: Exception) -> JSONResponse:
     if isinstance(error, RequestValidationError):
         error = InputError(explain(error))
-    request.app.state.service.note_error(request, error)
+    connection.app.state.service.note_error(connection, error)
     return error_response(error)
 
 
 async def _refuse_route(_: Request, error: HTTPException) -> JSONResponse:
-    return JSONResponse(error_body(InputError(error.detail)), error.status_code, error.headers)
+    body = error_body(NoRouteError(f"{error.detail}; /docs lists the routes"))
+    return JSONResponse(body, error.status_code, error.headers)

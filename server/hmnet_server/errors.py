@@ -25,6 +25,14 @@ class NoSpeechError(HmnetError):
     """A stream's `no_input_timeout` has passed without speech."""
 
 
+class NoRouteError(HmnetError):
+    """The server has nothing at this address."""
+
+
+class MismatchError(HmnetError):
+    """An alignment does not fit, and the format asked for has no field to say so."""
+
+
 class ErrorDetail(BaseModel):
     """What went wrong, for people and for programs."""
 
@@ -54,10 +62,12 @@ _REFUSALS: dict[type[Exception], Refusal] = {
     UnauthorizedError: Refusal("unauthorized", 401, 4401),
     ForbiddenError: Refusal("forbidden", 403, 4403),
     UnknownModelError: Refusal("unknown_model", 404, 4404),
+    NoRouteError: Refusal("invalid_request", 404, 4404),
     TooSlowError: Refusal("timeout", 408, 4408),
     NoSpeechError: Refusal("no_input", 408, 4408),
     LimitError: Refusal("too_large", 413, 1009),
     ModelError: Refusal("model_unavailable", 422, 4422),
+    MismatchError: Refusal("mismatch", 422, 4422),
     BusyError: Refusal("busy", 503, 1013),
     Exception: Refusal("internal", 500, 1011),
 }

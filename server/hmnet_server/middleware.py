@@ -1,5 +1,6 @@
 """What every connection passes through: a request id, the origin check, error bodies and one line of log."""
 
+import asyncio
 import re
 import time
 import uuid
@@ -13,6 +14,7 @@ from hmnet_server.service import Service, log
 
 _UNLOGGED_ROUTES = ("/healthz", "/readyz", "/metrics")
 _REQUEST_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
+_FIRST_MESSAGES = ("http.response.start", "websocket.accept", "websocket.http.response.start")
 _SWITCHING_PROTOCOLS = 101
 _CLIENT_LEFT = 499  # nginx's number for it
 
@@ -31,18 +33,18 @@ class RequestMiddleware:
         started = time.perf_counter()
         connection = HTTPConnection(scope)
         connection.state.request_id = _request_id(connection)
-        reply = _Reply(send, connection.state.request_id)
+        reply = _Reply(send, connection.state.request_id, self._service.settings.idle_timeout)
         try:
             check_origin(connection.headers, self._service.settings)
+            if scope["type"] == "websocket":
+                self._service.admission.require_running()  # in the handshake, so that a proxy can try another replica
             await self._app(scope, receive, reply.send)
         except ClientDisconnect:
             reply.status = _CLIENT_LEFT
         except Exception as error:
             self._service.note_error(connection, error)
-            if not reply.status and scope["type"] == "http":
+            if not reply.status:
                 await error_response(error)(scope, receive, reply.send)
-            elif not reply.status:
-                await send({"type": "websocket.close"})
         finally:
             self._record(scope, reply.status, time.perf_counter() - started)
 
@@ -60,16 +62,21 @@ class RequestMiddleware:
 class _Reply:
     """Passes on what a route sends, adding our headers and noting the status."""
 
-    def __init__(self, send: Send, request_id: str) -> None:
+    def __init__(self, send: Send, request_id: str, idle_timeout: float) -> None:
         self.status = 0  # until the reply begins
         self._send = send
         self._headers = [(b"x-request-id", request_id.encode()), (b"x-content-type-options", b"nosniff")]
+        self._idle_timeout = idle_timeout
 
     async def send(self, message: Message) -> None:
-        if message["type"] in ("http.response.start", "websocket.accept"):
+        if message["type"] in _FIRST_MESSAGES:
             self.status = message.get("status", _SWITCHING_PROTOCOLS)
             message["headers"] = [*message.get("headers", ()), *self._headers]
-        await self._send(message)
+        try:
+            async with asyncio.timeout(self._idle_timeout):
+                await self._send(message)
+        except TimeoutError:  # the client has stopped reading, and must not keep its slot
+            raise ClientDisconnect from None
 
 
 def _request_id(connection: HTTPConnection) -> str:

@@ -30,18 +30,22 @@ class Service:
         self.admission = Admission(settings, self.metrics, self.shutdown)
         self.registry = Registry(settings, self.workers)
         self.warm = False
+        self.start_failure: Exception | None = None
 
     async def warm_up(self) -> None:
-        """A model that cannot be loaded is logged; only the default one keeps the server from being ready."""
-        failed = set()
-        for name in dict.fromkeys([self.settings.default_model, *self.settings.preload]):
+        """The server is of no use without its default model. Another that cannot be loaded is only logged."""
+        try:
+            await self.registry.get(self.settings.default_model, urgent=True)
+        except Exception as error:
+            self.start_failure = error
+            return
+        for name in self.settings.preload:
             try:
                 await self.registry.get(name, urgent=True)
             except HmnetError as error:
                 log.error("%s", error)
-                failed.add(name)
-        self.warm = self.settings.default_model not in failed
-        log.info("ready" if self.warm else "not ready")
+        self.warm = True
+        log.info("ready")
 
     def accepts(self, key: str | None) -> bool:
         if not self.settings.api_keys:

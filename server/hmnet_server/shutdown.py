@@ -19,6 +19,11 @@ class Shutdown:
         return self._began_at is not None
 
     @property
+    def streams_must_end(self) -> bool:
+        """Streams end even in the middle of speech. Half of the time is left for their second passes."""
+        return self.has_lasted(self._timeout / 2)
+
+    @property
     def overdue(self) -> bool:
         """Nothing more is waited for."""
         return self.has_lasted(self._timeout)

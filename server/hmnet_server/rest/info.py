@@ -12,6 +12,7 @@ from hmnet.model.store import CARD_FILE
 from hmnet.model.summary import summarize
 from hmnet.summary import Summary
 from hmnet_server.errors import DOCUMENTED
+from hmnet_server.openai_fields import model_name
 from hmnet_server.service import TheService
 
 router = APIRouter(tags=["information"])
@@ -48,8 +49,9 @@ def list_models(service: TheService) -> ModelList:
 
 @router.get("/v1/models/{name}")
 def show_model(name: str, service: TheService) -> ModelEntry:
-    """Describe one model."""
-    return _entry(service.registry.store.find(name), service)
+    """Describe one model. OpenAI's names mean the default one."""
+    folder = service.registry.store.find(model_name(service, name))
+    return _entry(folder, service).model_copy(update={"id": name})
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})

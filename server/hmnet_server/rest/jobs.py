@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect
 
 from hmnet._util.arrays import Floats
 from hmnet.audio.files import Recording, open_audio
-from hmnet.errors import LimitError
+from hmnet.errors import BusyError, LimitError
 from hmnet.model.model import Model
 from hmnet.options import Options, TextType
 from hmnet.pipeline.alignment import Aligner
@@ -35,6 +35,7 @@ class AudioChoice(BaseModel):
     """Which of a file's audio to use."""
 
     channel: int | None = Field(None, ge=0, description="The channel to use, from 0. Otherwise they are mixed.")
+    track: int | None = Field(None, ge=0, description="The audio track to use, from 0. Otherwise the file's default.")
 
 
 class _Slice(NamedTuple, Generic[Value]):
@@ -54,7 +55,7 @@ class Job:
         self.options = options
         self._service = service
         self._request = request
-        self._upload = upload
+        self.upload = upload
         self._choice = choice
         self._meter = CpuMeter()
         self._audio_seconds = 0.0
@@ -64,7 +65,9 @@ class Job:
         workers = self._service.workers
         task = await self._task()
         spare = MeteredPool(workers.spare, self._meter)
-        async for events in self._run(partial(recording_events, task, jobs=workers.count, pool=spare)):
+        slices = self._run(partial(recording_events, task, jobs=workers.count, pool=spare))
+        self.upload.cleanup.push_async_callback(slices.aclose)  # a response that fails leaves it unfinished
+        async for events in slices:
             yield events
 
     async def recognize(self) -> Result:
@@ -92,14 +95,18 @@ class Job:
                         return
                     if await self._request.is_disconnected():
                         raise ClientDisconnect
+                    if self._service.shutdown.overdue:
+                        raise BusyError("the server is shutting down")
             finally:
                 name = self.model.card.name
                 self._service.note_audio(self._request, name, self._audio_seconds, self._meter.cpu_seconds)
 
     def _slices(self, steps: Steps[Value]) -> Generator[_Slice[Value], None, None]:
+        upload = self.upload
+        choice = self._choice
         values: list[Value] = []
         deadline = time.monotonic() + _SLICE_SECONDS
-        with open_audio(self._upload.file, name=self._upload.name, channel=self._choice.channel) as recording:
+        with open_audio(upload.file, name=upload.name, channel=choice.channel, track=choice.track) as recording:
             self._check_length(recording.stated_seconds)
             for found in steps(replace(recording, blocks=self._counted_blocks(recording))):
                 values += found
@@ -118,4 +125,4 @@ class Job:
     def _check_length(self, seconds: float) -> None:
         limit = self._service.settings.max_audio_seconds
         if seconds > limit:
-            raise LimitError(f"{self._upload.name} is longer than the limit of {limit:g} seconds")
+            raise LimitError(f"{self.upload.name} is longer than the limit of {limit:g} seconds")

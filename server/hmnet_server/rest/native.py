@@ -64,7 +64,7 @@ async def recognize(
         return await line_by_line_response(request, service, _event_lines(job), _error_line, NDJSON)
     if query.format == "json":
         return await json_response(job)
-    return await formatted_response(service, await job.recognize(), query.format, _recording_info(upload, job))
+    return await formatted_response(service, await job.recognize(), query.format, _recording_info(job))
 
 
 @router.post("/align", responses=_RESPONSES, openapi_extra=describe_body(_ALIGN_FIELDS, required=("text",)))
@@ -79,7 +79,7 @@ async def align(
     model = await service.registry.get(query.model or ALIGNING_MODEL)
     job = Job(service, request, upload, query, model, options)
     result = await job.align(text, query.text_type)
-    return await formatted_response(service, result, query.format, _recording_info(upload, job))
+    return await formatted_response(service, result, query.format, _recording_info(job))
 
 
 def _options(query: RecognizeQuery | AlignQuery, upload: Upload, known_fields: Iterable[str]) -> Options:
@@ -89,11 +89,14 @@ def _options(query: RecognizeQuery | AlignQuery, upload: Upload, known_fields: I
     if query.format == "slf":
         settings["lattice"] = True
     fields = {"grammar": upload.text("grammar"), "words": upload.text("words"), "profile": upload.data("profile")}
+    for name in ("grammar", "profile"):  # an empty list of words is still a list
+        if name in upload.form and not fields[name]:
+            raise InputError(f"the field `{name}` is empty")
     return Options.of(**settings, **fields)
 
 
-def _recording_info(upload: Upload, job: Job) -> RecordingInfo:
-    return RecordingInfo(PurePath(upload.name).stem, job.model.writing)
+def _recording_info(job: Job) -> RecordingInfo:
+    return RecordingInfo(PurePath(job.upload.name).stem, job.model.writing)
 
 
 async def _event_lines(job: Job) -> AsyncIterator[str]:

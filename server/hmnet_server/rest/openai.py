@@ -14,10 +14,11 @@ from hmnet.formats import RecordingInfo
 from hmnet.options import Options
 from hmnet.results import Final, Result, Segment
 from hmnet_server import openai_fields
-from hmnet_server.errors import error_body
+from hmnet_server.errors import NoRouteError, error_body
+from hmnet_server.options import settings_among, validated
 from hmnet_server.rest.jobs import AudioChoice, Job
 from hmnet_server.rest.responses import formatted_response, line_by_line_response
-from hmnet_server.rest.uploads import TheUpload, describe_body
+from hmnet_server.rest.uploads import TheUpload, Upload, describe_body
 from hmnet_server.service import TheService
 
 router = APIRouter(prefix="/v1", tags=["OpenAI"])
@@ -25,6 +26,7 @@ _FORMATS = ("json", "verbose_json", "text", "srt", "vtt")
 _FIELDS: dict[str, dict[str, Any]] = {
     "model": {"description": "One of ours. OpenAI's names mean the default model."},
     "language": {"description": "Refused unless it is the model's."},
+    "languages[]": {"type": "array", "items": {"type": "string"}, "description": "One must be the model's."},
     "response_format": {"enum": list(_FORMATS)},
     "stream": {"type": "boolean"},
     "timestamp_granularities[]": {"type": "array", "items": {"enum": ["word", "segment"]}},
@@ -42,10 +44,12 @@ async def transcribe(request: Request, service: TheService, upload: TheUpload) -
     form = upload.text("response_format") or "json"
     if form not in _FORMATS:
         raise InputError(f"response_format must be one of {', '.join(_FORMATS)}")
-    model = await service.registry.get(openai_fields.model_name(upload.text("model")))
-    openai_fields.check_language(model, upload.text("language"))
-    options = Options.of(words=openai_fields.added_words(upload.texts("keywords")))
-    job = Job(service, request, upload, AudioChoice(), model, options)
+    model = await service.registry.get(openai_fields.model_name(service, upload.text("model")))
+    fields = _text_fields(request, upload)
+    fields["language"] = openai_fields.chosen_language(model, upload.texts("language") + upload.texts("languages"))
+    words = await openai_fields.added_words(service, model, upload.texts("keywords"))
+    options = Options.of(**settings_among(fields), words=words)
+    job = Job(service, request, upload, validated(AudioChoice, fields), model, options)
 
     if (upload.text("stream") or "").lower() in ("true", "1"):
         return await line_by_line_response(request, service, _deltas(job), _error_event, _EVENT_STREAM)
@@ -58,14 +62,24 @@ async def transcribe(request: Request, service: TheService, upload: TheUpload) -
     return JSONResponse(body)
 
 
+@router.post("/audio/translations", include_in_schema=False)
+async def translate() -> None:
+    raise NoRouteError("hmnet does not translate; /v1/audio/transcriptions gives the text in the language spoken")
+
+
+def _text_fields(request: Request, upload: Upload) -> dict[str, str]:
+    """hmnet's own settings may come beside OpenAI's, as the client's `extra_query` or `extra_body`."""
+    form = {name: value for name, value in upload.form.items() if isinstance(value, str) and value}
+    return dict(request.query_params) | form
+
+
 async def _deltas(job: Job) -> AsyncIterator[str]:
     text = ""
     async for events in job.events():
         lines = ""
         for event in events:
             if isinstance(event, Final) and event.segment.text:
-                gap = job.model.writing.separator if text else ""
-                delta = gap + event.segment.text
+                delta = job.model.writing.gap(text, event.segment.text) + event.segment.text
                 text += delta
                 lines += _event({"type": "transcript.text.delta", "delta": delta})
         yield lines or _KEEP_ALIVE

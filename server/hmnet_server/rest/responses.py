@@ -1,8 +1,7 @@
 """Results as HTTP responses: in a file format, as JSON of any size, or line by line."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import ExitStack
+from collections.abc import AsyncIterator, Callable
 from functools import partial
 from tempfile import SpooledTemporaryFile
 from typing import IO
@@ -14,6 +13,7 @@ from hmnet.errors import HmnetError
 from hmnet.formats import WRITERS, Format, RecordingInfo, to_json
 from hmnet.pipeline.recordings import result_without_segments
 from hmnet.results import Done, Final, Result
+from hmnet_server.errors import MismatchError
 from hmnet_server.rest.jobs import Job
 from hmnet_server.rest.uploads import IN_MEMORY_BYTES
 from hmnet_server.service import Service
@@ -24,6 +24,8 @@ _NO_SEGMENTS = '"segments":[]'
 
 
 async def formatted_response(service: Service, result: Result, form: Format, recording: RecordingInfo) -> Response:
+    if result.mismatch and form != "json":
+        raise MismatchError("the text does not fit the audio; format=json gives the alignment all the same")
     writer = WRITERS[form]
     write = partial(writer.write, result, recording)
     if result.duration <= _SHORT_SECONDS:
@@ -35,24 +37,21 @@ async def formatted_response(service: Service, result: Result, form: Format, rec
 
 async def json_response(job: Job) -> Response:
     """The segments wait in a temporary file, so that memory does not grow with the recording."""
-    with ExitStack() as stack:
-        spool = stack.enter_context(SpooledTemporaryFile(IN_MEMORY_BYTES))
-        result = await _spool_segments(job, spool)
-        before, _, after = to_json(result).partition(_NO_SEGMENTS)
-        head = (before + '"segments":[').encode()
-        tail = ("]" + after).encode()
-        size = spool.tell()
-        spool.seek(0)
-        if size < IN_MEMORY_BYTES:
-            return Response(head + spool.read() + tail, media_type="application/json")
-        open_spool = stack.pop_all()
+    spool = job.upload.cleanup.enter_context(SpooledTemporaryFile(IN_MEMORY_BYTES))  # noqa: SIM115
+    result = await _spool_segments(job, spool)
+    before, _, after = to_json(result).partition(_NO_SEGMENTS)
+    head = (before + '"segments":[').encode()
+    tail = ("]" + after).encode()
+    size = spool.tell()
+    spool.seek(0)
+    if size < IN_MEMORY_BYTES:
+        return Response(head + spool.read() + tail, media_type="application/json")
 
-    def body() -> Iterator[bytes]:
-        with open_spool:
-            yield head
-            while chunk := spool.read(_CHUNK_BYTES):
-                yield chunk
-            yield tail
+    async def body() -> AsyncIterator[bytes]:
+        yield head
+        while chunk := spool.read(_CHUNK_BYTES):
+            yield chunk
+        yield tail
 
     return StreamingResponse(body(), media_type="application/json")
 

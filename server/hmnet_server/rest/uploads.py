@@ -1,8 +1,9 @@
 """Receiving a recording, as the raw body or in a form, within the limits of size and time."""
 
 import asyncio
+import os
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
 from typing import IO, Annotated, Any
@@ -12,10 +13,10 @@ from starlette.datastructures import FormData, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
 from hmnet._util.textfile import decode_text
-from hmnet.errors import InputError, LimitError
+from hmnet.errors import BusyError, InputError, LimitError
 from hmnet_server.admission import UploadSlot
 from hmnet_server.errors import TooSlowError
-from hmnet_server.service import Service, TheService
+from hmnet_server.service import Service, TheService, log
 
 IN_MEMORY_BYTES = 1 << 20  # anything larger is held in a temporary file
 _MAX_FILES = 8
@@ -32,6 +33,7 @@ class Upload:
     name: str
     form: FormData
     max_field_bytes: int
+    cleanup: AsyncExitStack  # runs once the response has been sent, or has failed
 
     def data(self, field: str) -> bytes | None:
         """Return a field that was sent as text or as a file."""
@@ -41,7 +43,7 @@ class Upload:
         data = value.encode() if isinstance(value, str) else value.file.read(self.max_field_bytes + 1)
         if len(data) > self.max_field_bytes:
             raise LimitError(f"the field `{field}` is larger than the limit of {self.max_field_bytes} bytes")
-        return data or None
+        return data
 
     def text(self, field: str) -> str | None:
         data = self.data(field)
@@ -58,7 +60,7 @@ async def _upload(request: Request, service: TheService) -> AsyncIterator[Upload
     settings = service.settings
     is_form = request.headers.get("content-type", "").lower().startswith("multipart/form-data")
     receive = _from_form if is_form else _from_body
-    async with AsyncExitStack() as stack:
+    async with _disk_failure_explained(), AsyncExitStack() as stack:
         slot = stack.enter_context(service.admission.upload())
         chunks = _chunks(request, service, slot, settings.max_upload_bytes)
         try:
@@ -66,11 +68,23 @@ async def _upload(request: Request, service: TheService) -> AsyncIterator[Upload
                 upload = await receive(request, chunks, settings.max_field_bytes, stack)
         except TimeoutError:
             raise TooSlowError("the upload stalled, or took longer than the limit") from None
+        if not upload.file.seek(0, os.SEEK_END):
+            raise InputError("the upload is empty")
         upload.file.seek(0)
         yield upload
 
 
 TheUpload = Annotated[Upload, Depends(_upload)]
+
+
+@asynccontextmanager
+async def _disk_failure_explained() -> AsyncIterator[None]:
+    """Uploads and large results are held in temporary files. Another replica, or a later try, may have room."""
+    try:
+        yield
+    except OSError as error:
+        log.error("cannot write a temporary file: %s", error.strerror)
+        raise BusyError(f"the server cannot write a temporary file: {error.strerror}") from None
 
 
 async def _chunks(request: Request, service: Service, slot: UploadSlot, max_bytes: int) -> AsyncGenerator[bytes, None]:
@@ -97,7 +111,7 @@ async def _from_body(
     file = stack.enter_context(SpooledTemporaryFile(IN_MEMORY_BYTES))  # noqa: SIM115
     async for chunk in chunks:
         file.write(chunk)
-    return Upload(file, _UNNAMED, FormData(), max_field_bytes)
+    return Upload(file, _UNNAMED, FormData(), max_field_bytes, stack)
 
 
 async def _from_form(
@@ -118,7 +132,7 @@ async def _from_form(
     if not isinstance(part, UploadFile):
         raise InputError("the form needs the audio as a file in the field `file`")
     name = part.filename or _UNNAMED
-    return Upload(part.file, name[-_MAX_NAME_LENGTH:], form, max_field_bytes)
+    return Upload(part.file, name[-_MAX_NAME_LENGTH:], form, max_field_bytes, stack)
 
 
 def describe_body(

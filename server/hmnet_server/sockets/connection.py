@@ -9,15 +9,19 @@ from typing import Any
 
 from fastapi import WebSocket, WebSocketDisconnect
 from starlette import status
+from starlette.requests import ClientDisconnect
 
 from hmnet.errors import InputError
 from hmnet_server.errors import TooSlowError, refusal_of
+from hmnet_server.liveness import PING_EXTENSION, PingingProtocol
 from hmnet_server.service import Service
 
 JsonObject = dict[str, Any]
 Message = bytes | JsonObject
 POLL_SECONDS = 1  # how soon a silent socket notices a shutdown
+_PING_AFTER = 0.25  # of the idle limit
 _ASTERISK_SUBPROTOCOL = "ws"
+_KNOWN_SUBPROTOCOLS = (_ASTERISK_SUBPROTOCOL,)
 
 
 class Connection:
@@ -29,6 +33,12 @@ class Connection:
         self.close_code = status.WS_1000_NORMAL_CLOSURE
         self.silent_seconds = 0.0  # spent waiting since the last message
         self._waiting: asyncio.Timeout | None = None
+        self._pinger: PingingProtocol | None = None
+
+    def allow_idling(self) -> None:
+        """From now on, keep a client that sends nothing for as long as it is alive."""
+        extension = self.websocket.scope.get("extensions", {}).get(PING_EXTENSION)
+        self._pinger = extension["protocol"] if extension else None
 
     async def receive(self) -> Message:
         """Return audio or a JSON object. This is for messages that come before a stream: a shutdown refuses them."""
@@ -38,15 +48,14 @@ class Connection:
 
     async def poll(self, patience: float = POLL_SECONDS) -> Message | None:
         """Return audio or a JSON object; or None after `patience` seconds, or on `interrupt`."""
-        idle_timeout = self.service.settings.idle_timeout
+        ping_after = self.service.settings.idle_timeout * _PING_AFTER
         started = time.monotonic()
         try:
-            async with asyncio.timeout(min(patience, idle_timeout)) as self._waiting:
+            async with asyncio.timeout(min(patience, ping_after)) as self._waiting:
                 frame = await self.websocket.receive()
         except TimeoutError:
             self.silent_seconds += time.monotonic() - started
-            if self.silent_seconds >= idle_timeout:
-                raise TooSlowError(f"nothing arrived for {idle_timeout:g} seconds") from None
+            self._check_idle_limit()
             return None
         finally:
             self._waiting = None
@@ -65,15 +74,31 @@ class Connection:
     async def send(self, message: str | JsonObject) -> None:
         text = message if isinstance(message, str) else json.dumps(message, ensure_ascii=False)
         try:
-            async with asyncio.timeout(self.service.settings.idle_timeout):
-                await self.websocket.send_text(text)
-        except (TimeoutError, RuntimeError):  # it has stopped reading, or has gone
+            await self.websocket.send_text(text)
+        except (ClientDisconnect, RuntimeError):  # it has stopped reading, or has gone
             raise WebSocketDisconnect from None
 
     async def close(self, reason: str) -> None:
-        with suppress(RuntimeError, TimeoutError):
-            async with asyncio.timeout(self.service.settings.idle_timeout):
-                await self.websocket.close(self.close_code, reason)
+        with suppress(ClientDisconnect, RuntimeError):
+            await self.websocket.close(self.close_code, reason)
+
+    def _check_idle_limit(self) -> None:
+        idle_timeout = self.service.settings.idle_timeout
+        silence = self.silent_seconds
+        if self._pinger:
+            # Asterisk reads only while it sends audio, so it cannot answer. Worse, after a ping it blocks until
+            # text comes, and then hangs up. TCP's probes find out if it has gone.
+            if _ASTERISK_SUBPROTOCOL in offered_subprotocols(self.websocket):
+                return
+            silence = min(silence, time.monotonic() - self._pinger.last_data_at)
+            if silence >= idle_timeout * _PING_AFTER:
+                self._pinger.ping()
+        if silence >= idle_timeout:
+            raise TooSlowError(f"nothing arrived for {idle_timeout:g} seconds")
+
+
+def offered_subprotocols(websocket: WebSocket) -> list[str]:
+    return list(websocket.scope.get("subprotocols", ()))
 
 
 def parse_object(text: str | bytes) -> JsonObject:
@@ -88,8 +113,8 @@ async def accepted(
     service: Service, websocket: WebSocket, error_message: Callable[[Exception], JsonObject]
 ) -> AsyncIterator[Connection]:
     """Accept a socket, and close it with the code that fits how the block ends, after a message if it failed."""
-    offered = websocket.scope.get("subprotocols", ())
-    await websocket.accept(_ASTERISK_SUBPROTOCOL if _ASTERISK_SUBPROTOCOL in offered else None)
+    known = (name for name in offered_subprotocols(websocket) if name in _KNOWN_SUBPROTOCOLS)
+    await websocket.accept(next(known, None))
     connection = Connection(service, websocket)
     reason = ""
     with suppress(WebSocketDisconnect):

@@ -19,6 +19,7 @@ from hmnet_server.admission import StreamSlot
 from hmnet_server.errors import NoSpeechError
 from hmnet_server.options import needs_compiling
 from hmnet_server.sockets.connection import POLL_SECONDS, Connection, Message
+from hmnet_server.sockets.input_buffer import InputBuffer
 from hmnet_server.sockets.later_passes import LaterPasses, StreamEvent, cpu_cost
 from hmnet_server.workers import CpuMeter
 
@@ -57,21 +58,19 @@ class LiveStream:
         self._emit = emit
         self._meter = CpuMeter()
         self._later_passes = LaterPasses(connection, self._meter, emit)
-        self._gathered = bytearray()  # audio that the first pass has yet to take
+        self._input = InputBuffer()
         self._started_at: float | None = None
         self._last_speech = 0.0  # seconds into the audio
 
     async def start(self, setup: StreamSetup) -> None:
         """Begin; or finish what has been sent and begin again, with times and ids from 0."""
-        workers = self._service.workers
-        pool = workers.setup if needs_compiling(setup.options) else workers.live
-        with self._cpu_reserved_for(setup):
-            first_pass = await self._meter.run(pool, setup.open)
+        first_pass = await self._open(setup)
         if self._started_at is not None:
             await self.finish()
             self._count_audio()
         self.setup = setup
         self.first_pass = first_pass
+        self._input = InputBuffer()
         self._started_at = time.monotonic()
         self._last_speech = 0
 
@@ -94,13 +93,17 @@ class LiveStream:
                 return message
 
     async def feed(self, audio: bytes) -> None:
-        self._gathered += audio
-        while self._gathered and len(self._gathered) >= self.first_pass.bytes_wanted:
+        self._input.append(audio)
+        if not self._input.is_identified:
+            await self._identify_input(ended=False)
+        while self._has_enough_audio() and not self._service.shutdown.streams_must_end:
             await self._decode_slice()
             self._check_for_speech()
 
     async def flush(self) -> None:
         """End the open segment with the audio sent so far."""
+        if not self._input.is_identified:
+            await self._identify_input(ended=True)
         await self._decode_slice(then_flush=True)
 
     async def wait_for_results(self) -> None:
@@ -116,10 +119,27 @@ class LiveStream:
         if self._started_at is not None:
             self._count_audio()
 
+    async def _open(self, setup: StreamSetup) -> SegmentStream:
+        workers = self._service.workers
+        pool = workers.setup if needs_compiling(setup.options) else workers.live
+        with self._cpu_reserved_for(setup):
+            return await self._meter.run(pool, setup.open)
+
+    async def _identify_input(self, *, ended: bool) -> None:
+        """A WAV header overrides the stream's settings."""
+        self._input.identify(ended=ended)
+        wav = self._input.wav
+        if wav and wav.sample_rate != self.setup.sample_rate:
+            self.setup = replace(self.setup, sample_rate=wav.sample_rate)
+            self.first_pass = await self._open(self.setup)
+
+    def _has_enough_audio(self) -> bool:
+        """Less would give no event, and is not worth a worker's turn."""
+        wanted = 1 if self._input.wav else max(self.first_pass.bytes_wanted, 1)
+        return self._input.is_identified and len(self._input) >= wanted
+
     async def _decode_slice(self, *, then_flush: bool = False) -> None:
-        size = max(_SLICE_BYTES, self.first_pass.bytes_wanted)
-        audio = bytes(self._gathered[:size])
-        del self._gathered[:size]
+        audio = self._input.take(max(_SLICE_BYTES, self.first_pass.bytes_wanted))
 
         def decode() -> list[Partial | FinishedSegment]:
             outputs = self.first_pass.feed(audio)
@@ -145,7 +165,7 @@ class LiveStream:
     def _must_end(self) -> bool:
         shutdown = self._service.shutdown
         has_paused = not self.first_pass.in_speech or self._connection.silent_seconds >= POLL_SECONDS
-        return shutdown.begun and has_paused
+        return shutdown.streams_must_end or (shutdown.begun and has_paused)
 
     def _check_for_speech(self) -> None:
         limit = self.setup.no_input_timeout

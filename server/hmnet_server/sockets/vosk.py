@@ -6,7 +6,6 @@ import re
 from fastapi import APIRouter, WebSocket
 from pydantic import BaseModel, ConfigDict, Field
 
-from hmnet.audio.wav_header import split_header
 from hmnet.errors import InputError
 from hmnet.options import Options
 from hmnet.results import Final, Segment, Word
@@ -47,11 +46,14 @@ class Config(BaseModel):
 
 @router.websocket("/")
 @router.websocket("/vosk")
+@router.websocket("/vosk/{rest:path}")
+@router.websocket("/asr")
 @router.websocket("/asr/{rest:path}")
 async def vosk(websocket: WebSocket, service: TheService) -> None:
     async with accepted(service, websocket, _error_message) as connection:
         # These clients can be given nothing but an address.
         service.require_key(header_key(websocket) or websocket.query_params.get("api_key"))
+        connection.allow_idling()  # a telephone switch keeps its socket between prompts, and never reconnects
         session = _Session(connection)
         with admitted(connection, session.keep_final) as live:
             await session.run(live)
@@ -76,8 +78,6 @@ class _Session:
             settings |= message["config"]
             message = await self._connection.receive()
         self._config = validated(Config, settings)
-        if isinstance(message, bytes) and message.startswith(b"RIFF"):
-            self._config.sample_rate, message = await self._strip_header(message)
         await live.start(await _setup(self._connection.service, self._config, settings))
 
         next_message: Message | None = message
@@ -85,15 +85,6 @@ class _Session:
             next_message = await live.next_message()
         await live.finish()
         await self._send_final()
-
-    async def _strip_header(self, data: bytes) -> tuple[int, bytes]:
-        """Many clients send a whole WAV file. Return its rate and its first samples."""
-        while not (found := split_header(data)):
-            await self._connection.send({"partial": ""})
-            if not isinstance(more := await self._connection.receive(), bytes):
-                raise InputError("the audio ends within its WAV header")
-            data += more
-        return found
 
     async def _answer(self, live: LiveStream, message: Message) -> bool:
         """Return whether the stream goes on."""
