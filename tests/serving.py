@@ -42,16 +42,26 @@ def converse(url, *messages, **options):
 
 
 class Server:
-    def __init__(self, folder, **settings):
-        self.port, self.models, self.log = free_port(), folder / "models", folder / "server.log"
-        self.url, self.ws = f"http://127.0.0.1:{self.port}", f"ws://127.0.0.1:{self.port}"
+    """`hmnet serve`, with settings by their names in lower case. `command` stands in for `hmnet`."""
+
+    def __init__(self, folder, command=HMNET, **settings):
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.ws = f"ws://127.0.0.1:{self.port}"
+        self.models = folder / "models"
+        self.log = folder / "server.log"
+        self._command = command
         self._settings = {"port": self.port, "models": self.models, "shutdown_delay": 0} | settings
 
     def __enter__(self):
         variables = {f"HMNET_{name.upper()}": str(value) for name, value in self._settings.items()}
         with self.log.open("w") as log:
-            self.process = subprocess.Popen([*HMNET, "serve"], env=os.environ | variables, stderr=log)
-        wait_until(self._ready, 300)
+            self.process = subprocess.Popen([*self._command, "serve"], env=os.environ | variables, stderr=log)
+        try:
+            wait_until(self._ready, 300)
+        except BaseException:
+            self.__exit__()
+            raise
         return self
 
     def __exit__(self, *_):

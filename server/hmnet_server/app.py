@@ -15,17 +15,19 @@ from fastapi.requests import HTTPConnection
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
 from hmnet.errors import HmnetError, InputError, explain
 from hmnet_server.errors import DOCUMENTED, NoRouteError, error_body, error_response
 from hmnet_server.middleware import RequestMiddleware
-from hmnet_server.rest import info, openai
+from hmnet_server.rest import formatting, info, openai
 from hmnet_server.rest import native as native_rest
 from hmnet_server.service import Service, TheService, header_key
 from hmnet_server.settings import ServerSettings
 from hmnet_server.sockets import native as native_socket
 from hmnet_server.sockets import vosk
+from hmnet_server.sockets.realtime import session as realtime
 
 _PAGE = Path(__file__).parent / "page"
 _PAGE_POLICY = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
@@ -43,9 +45,9 @@ def create_app(settings: ServerSettings | None = None) -> FastAPI:
         warming.cancel()
         service.workers.close()
 
-    app = FastAPI(
+    app = FastAPIOffline(  # its /docs loads nothing from elsewhere
         title="hmnet",
-        summary="Speech recognition. The WebSocket protocols, /v1/stream and /vosk, are described in the manual.",
+        summary="Speech recognition. The WebSocket protocols, /v1/stream, /v1/realtime and /vosk, are in the manual.",
         version=version("hmnet"),
         lifespan=lifespan,
         redoc_url=None,
@@ -65,10 +67,10 @@ def create_app(settings: ServerSettings | None = None) -> FastAPI:
 
 
 def _add_routes(app: FastAPI) -> None:
-    for router in (native_rest.router, openai.router, info.router):
+    for router in (native_rest.router, formatting.router, openai.router, info.router):
         app.include_router(router, dependencies=[Depends(_require_key)], responses=DOCUMENTED)
     # Each socket protocol has its own place for the key, and checks it itself.
-    for router in (native_socket.router, vosk.router):
+    for router in (native_socket.router, realtime.router, vosk.router):
         app.include_router(router)
     app.include_router(info.probes)
     app.websocket("/{path:path}")(_unknown_socket)
@@ -89,7 +91,7 @@ async def _page() -> FileResponse:
 
 
 async def _unknown_socket(websocket: WebSocket) -> None:
-    raise NoRouteError("there is no WebSocket at this address; use /v1/stream or /vosk")
+    raise NoRouteError("there is no WebSocket at this address; use /v1/stream, /v1/realtime or /vosk")
 
 
 async def _refuse(connection: HTTPConnection, error: Exception) -> JSONResponse:

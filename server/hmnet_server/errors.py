@@ -29,6 +29,10 @@ class NoRouteError(HmnetError):
     """The server has nothing at this address."""
 
 
+class BadMessageError(InputError):
+    """A socket's message cannot be understood. It has changed nothing, so a protocol may carry on."""
+
+
 class MismatchError(HmnetError):
     """An alignment does not fit, and the format asked for has no field to say so."""
 

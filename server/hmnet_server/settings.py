@@ -46,6 +46,7 @@ class ServerSettings(BaseSettings):
     max_upload_bytes: int = Field(512 * _MEGABYTE, ge=1)
     max_spool_bytes: int = Field(2048 * _MEGABYTE, ge=1)  # of all uploads together
     max_field_bytes: int = Field(2 * _MEGABYTE, ge=1)
+    max_result_bytes: int = Field(32 * _MEGABYTE, ge=1)  # sent to /v1/format
     max_frame_bytes: int = Field(16 * _MEGABYTE, ge=1)
     max_audio_seconds: float = Field(4 * 3600, gt=0)
     upload_timeout: float = Field(300, gt=0)

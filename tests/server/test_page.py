@@ -22,7 +22,8 @@ def page(server, tmp_path):
             executable_path=CHROMIUM,
             args=[*flags, f"--use-file-for-fake-audio-capture={tmp_path / 'microphone.wav'}%noloop"],
         )
-        page, problems = browser.new_page(), []
+        page = browser.new_page()
+        problems = []
         page.on("pageerror", lambda error: problems.append(error))
         page.on("request", lambda request: request.url.startswith(server.url) or problems.append(request.url))
         page.add_init_script(COUNT_PLAYS)
@@ -57,3 +58,8 @@ def test_live_speech_shows_its_stable_part(page):
 def test_an_error_is_shown_as_text(page):
     page.set_input_files("#file", {"name": "<b>x.wav", "mimeType": "audio/wav", "buffer": b"noise"})
     expect(page.locator("#status")).to_contain_text("cannot decode <b>x.wav")
+
+
+def test_the_api_reference_loads_nothing_from_elsewhere(page, server):
+    page.goto(f"{server.url}/docs")
+    expect(page.get_by_text("/v1/format").first).to_be_visible(timeout=30_000)

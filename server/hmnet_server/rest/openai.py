@@ -4,6 +4,7 @@ import json
 import math
 import zlib
 from collections.abc import AsyncIterator
+from dataclasses import asdict
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -12,7 +13,7 @@ from fastapi.responses import JSONResponse
 from hmnet.errors import InputError
 from hmnet.formats import RecordingInfo
 from hmnet.options import Options
-from hmnet.results import Final, Result, Segment
+from hmnet.results import Done, Final, Result, Segment, Skipped
 from hmnet_server import openai_fields
 from hmnet_server.errors import NoRouteError, error_body
 from hmnet_server.options import settings_among, validated
@@ -22,7 +23,7 @@ from hmnet_server.rest.uploads import TheUpload, Upload, describe_body
 from hmnet_server.service import TheService
 
 router = APIRouter(prefix="/v1", tags=["OpenAI"])
-_FORMATS = ("json", "verbose_json", "text", "srt", "vtt")
+_FORMATS = ("json", "verbose_json", "diarized_json", "text", "srt", "vtt")
 _FIELDS: dict[str, dict[str, Any]] = {
     "model": {"description": "One of ours. OpenAI's names mean the default model."},
     "language": {"description": "Refused unless it is the model's."},
@@ -47,6 +48,10 @@ async def transcribe(request: Request, service: TheService, upload: TheUpload) -
     model = await service.registry.get(openai_fields.model_name(service, upload.text("model")))
     fields = _text_fields(request, upload)
     fields["language"] = openai_fields.chosen_language(model, upload.texts("language") + upload.texts("languages"))
+    if form == "diarized_json":
+        fields.setdefault("speakers", "auto")
+        if "speakers" not in Options.model_fields:
+            raise InputError("diarized_json needs the option `speakers`, which this version lacks")
     words = await openai_fields.added_words(service, model, upload.texts("keywords"))
     options = Options.of(**settings_among(fields), words=words)
     job = Job(service, request, upload, validated(AudioChoice, fields), model, options)
@@ -57,8 +62,11 @@ async def transcribe(request: Request, service: TheService, upload: TheUpload) -
     if form in ("text", "srt", "vtt"):
         return await formatted_response(service, result, form, RecordingInfo("", model.writing))
     body = {"text": result.text, "usage": {"type": "duration", "seconds": math.ceil(result.duration)}}
+    body |= _skipped_field(result.skipped)
     if form == "verbose_json":
         body |= _verbose_fields(result, model.card.language, upload.texts("timestamp_granularities"))
+    elif form == "diarized_json":
+        body |= diarized_fields(result)
     return JSONResponse(body)
 
 
@@ -75,6 +83,7 @@ def _text_fields(request: Request, upload: Upload) -> dict[str, str]:
 
 async def _deltas(job: Job) -> AsyncIterator[str]:
     text = ""
+    skipped = None
     async for events in job.events():
         lines = ""
         for event in events:
@@ -82,8 +91,15 @@ async def _deltas(job: Job) -> AsyncIterator[str]:
                 delta = job.model.writing.gap(text, event.segment.text) + event.segment.text
                 text += delta
                 lines += _event({"type": "transcript.text.delta", "delta": delta})
+            elif isinstance(event, Done):
+                skipped = event.skipped
         yield lines or _KEEP_ALIVE
-    yield _event({"type": "transcript.text.done", "text": text})
+    yield _event({"type": "transcript.text.done", "text": text} | _skipped_field(skipped))
+
+
+def _skipped_field(skipped: list[Skipped] | None) -> dict[str, Any]:
+    """OpenAI has no such field, but its clients keep those that they do not know."""
+    return {"skipped": [asdict(stretch) for stretch in skipped]} if skipped else {}
 
 
 def _event(body: dict[str, Any]) -> str:
@@ -121,3 +137,18 @@ def _verbose_segment(segment: Segment) -> dict[str, Any]:
         "compression_ratio": len(text) / len(zlib.compress(text)),
         "no_speech_prob": 0.0,
     }
+
+
+def diarized_fields(result: Result) -> dict[str, Any]:
+    segments = [
+        {
+            "type": "transcript.text.segment",
+            "id": f"seg_{segment.id}",
+            "start": segment.start,
+            "end": segment.end,
+            "text": segment.text,
+            "speaker": segment.speaker,
+        }
+        for segment in result.segments
+    ]
+    return {"task": "transcribe", "duration": result.duration, "segments": segments}

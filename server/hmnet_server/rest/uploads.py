@@ -1,4 +1,4 @@
-"""Receiving a recording, as the raw body or in a form, within the limits of size and time."""
+"""Receiving a file, as the raw body or in a form, within the limits of size and time."""
 
 import asyncio
 import os
@@ -55,14 +55,30 @@ class Upload:
         return [value for value in values if isinstance(value, str)]
 
 
-async def _upload(request: Request, service: TheService) -> AsyncIterator[Upload]:
+async def _audio_upload(request: Request, service: TheService) -> AsyncIterator[Upload]:
+    async with _received(request, service, service.settings.max_upload_bytes) as upload:
+        yield upload
+
+
+TheUpload = Annotated[Upload, Depends(_audio_upload)]
+
+
+async def result_upload(request: Request, service: TheService) -> AsyncIterator[Upload]:
+    """A result is read into memory, so its limit is lower."""
+    settings = service.settings
+    async with _received(request, service, min(settings.max_result_bytes, settings.max_upload_bytes)) as upload:
+        yield upload
+
+
+@asynccontextmanager
+async def _received(request: Request, service: Service, max_bytes: int) -> AsyncIterator[Upload]:
     """The upload keeps its slot and its temporary files until the response has been sent."""
     settings = service.settings
     is_form = request.headers.get("content-type", "").lower().startswith("multipart/form-data")
     receive = _from_form if is_form else _from_body
     async with _disk_failure_explained(), AsyncExitStack() as stack:
         slot = stack.enter_context(service.admission.upload())
-        chunks = _chunks(request, service, slot, settings.max_upload_bytes)
+        chunks = _chunks(request, service, slot, max_bytes)
         try:
             async with asyncio.timeout(settings.upload_timeout):
                 upload = await receive(request, chunks, settings.max_field_bytes, stack)
@@ -72,9 +88,6 @@ async def _upload(request: Request, service: TheService) -> AsyncIterator[Upload
             raise InputError("the upload is empty")
         upload.file.seek(0)
         yield upload
-
-
-TheUpload = Annotated[Upload, Depends(_upload)]
 
 
 @asynccontextmanager

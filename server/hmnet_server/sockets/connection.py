@@ -11,8 +11,7 @@ from fastapi import WebSocket, WebSocketDisconnect
 from starlette import status
 from starlette.requests import ClientDisconnect
 
-from hmnet.errors import InputError
-from hmnet_server.errors import TooSlowError, refusal_of
+from hmnet_server.errors import BadMessageError, TooSlowError, refusal_of
 from hmnet_server.liveness import PING_EXTENSION, PingingProtocol
 from hmnet_server.service import Service
 
@@ -21,7 +20,7 @@ Message = bytes | JsonObject
 POLL_SECONDS = 1  # how soon a silent socket notices a shutdown
 _PING_AFTER = 0.25  # of the idle limit
 _ASTERISK_SUBPROTOCOL = "ws"
-_KNOWN_SUBPROTOCOLS = (_ASTERISK_SUBPROTOCOL,)
+_KNOWN_SUBPROTOCOLS = (_ASTERISK_SUBPROTOCOL, "realtime")
 
 
 class Connection:
@@ -105,7 +104,7 @@ def parse_object(text: str | bytes) -> JsonObject:
     with suppress(ValueError, RecursionError):
         if isinstance(message := json.loads(text), dict):
             return message
-    raise InputError("a text message must be a JSON object")
+    raise BadMessageError("a text message must be a JSON object")
 
 
 @asynccontextmanager

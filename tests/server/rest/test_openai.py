@@ -1,8 +1,10 @@
 import openai
 import pytest
-from openai.types.audio import TranscriptionVerbose
+from openai.types.audio import TranscriptionDiarized, TranscriptionVerbose
 
-from synthetic import HOTEL, THANKS, encode, plain, talk
+from hmnet import Result, Segment
+from hmnet_server.rest.openai import diarized_fields
+from synthetic import HOTEL, THANKS, encode, plain, say, talk
 
 
 @pytest.fixture(scope="module")
@@ -44,12 +46,48 @@ def test_streamed_deltas_add_up_to_the_text(transcribe):
 
 def test_keywords_join_the_vocabulary(transcribe):
     spoken = encode(talk("こちらはヌマリベさんです"))
-    assert "ぬまりべ" in transcribe(file=spoken, extra_body={"keywords": ["ぬまりべ", "Windows 11"]}).text
+    assert "ぬまりべ" in transcribe(file=spoken, extra_body={"keywords": ["ぬまりべ", "Windows 11", "★", "안녕", ""]}).text
 
 
 @pytest.mark.parametrize(
     "fields",
-    [{"file": b"noise"}, {"file": b"noise", "stream": True}, {"language": "en"}, {"response_format": "diarized_json"}],
+    [
+        {"language": "auto"},
+        {"language": "ja_JP"},
+        {"language": "Japanese"},
+        {"extra_body": {"languages": ["en", "ja"]}},
+    ],
+)
+def test_languages_as_clients_write_them(transcribe, fields):
+    assert plain(transcribe(file=encode(say(THANKS)), **fields).text) == THANKS
+
+
+def test_our_own_settings_come_as_extra_fields(transcribe):
+    for extra in ("extra_body", "extra_query"):
+        assert "a r i g a t o o" in transcribe(file=encode(say(THANKS)), **{extra: {"unit": "phones"}}).text
+
+
+def test_speakers_are_written_as_the_client_expects():
+    result = Result("はい", 2.0, "a", "1", [Segment(0, "はい", 0.5, 1.0, 0.9, "male", speaker="2")])
+    reply = TranscriptionDiarized.model_validate({"text": result.text} | diarized_fields(result))
+    assert [(segment.speaker, segment.text, segment.end) for segment in reply.segments] == [("2", "はい", 1.0)]
+
+
+def test_translation_is_refused_with_a_reason(client):
+    with pytest.raises(openai.NotFoundError, match="does not translate"):
+        client.audio.translations.create(model="whisper-1", file=b"x")
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"file": b""},
+        {"file": b"noise"},
+        {"file": b"noise", "stream": True},
+        {"language": "ko"},
+        {"extra_body": {"languages": ["ko", "fr"]}},
+        {"response_format": "xml"},
+    ],
 )
 def test_bad_requests_are_not_retried(transcribe, fields):
     with pytest.raises(openai.BadRequestError) as raised:
@@ -60,3 +98,4 @@ def test_bad_requests_are_not_retried(transcribe, fields):
 def test_models_are_listed(client):
     assert {"ja-hmnet", "ja-neural", "ja-large"} <= {model.id for model in client.models.list()}
     assert client.models.retrieve("ja-hmnet").owned_by == "hmnet"
+    assert client.models.retrieve("whisper-1").default

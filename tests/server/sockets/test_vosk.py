@@ -14,9 +14,10 @@ def config(**settings):
     return json.dumps({"config": {"sample_rate": 16000.0} | settings})
 
 
-@pytest.mark.parametrize("path", ["/", "/vosk", "/asr/ja/"])
+@pytest.mark.parametrize("path", ["/", "/vosk"])
 def test_a_lock_step_telephone_client_gets_one_reply_for_each_frame(server, path):
-    data, replies = soxr.resample(talk(HOTEL, THANKS), RATE, 8000).tobytes(), []
+    data = soxr.resample(talk(HOTEL, THANKS), RATE, 8000).tobytes()
+    replies = []
     with connect(server.ws + path, subprotocols=["ws"]) as socket:
         for message in [b"", *(data[start : start + 3201] for start in range(0, len(data), 3201)), EOF]:
             socket.send(message)
@@ -28,6 +29,11 @@ def test_a_lock_step_telephone_client_gets_one_reply_for_each_frame(server, path
     assert set(json.loads(finals[0])["result"][0]) == {"conf", "start", "end", "word"}
     assert any("の 予約" in json.loads(reply).get("partial", "") for reply in replies)
     assert json.loads(replies[-1]) == {"text": ""}
+
+
+@pytest.mark.parametrize("path", ["/vosk/", "/asr", "/asr/", "/asr/ja/"])
+def test_the_addresses_that_clients_use(server, path):
+    assert converse(server.ws + path, EOF) == ([{"text": ""}], 1000)
 
 
 def test_a_whole_wav_file_in_one_frame_loses_no_segment(server):
