@@ -70,7 +70,7 @@ class Registry:
         return _Loading(stamp, time.monotonic(), model)
 
     def _load(self, folder: Path) -> Model:
-        model = load_model(folder, download=False)
+        model = load_model(folder, download=False, device=self._settings.device)
         Recognizer(model).warm_up(everything=True)
         return model
 

@@ -1,7 +1,7 @@
 """Server settings. Each is an environment variable: HMNET_ and its name in capitals."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BeforeValidator, Field, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -32,6 +32,7 @@ class ServerSettings(BaseSettings):
     models: Path | None = None
     default_model: str = DEFAULT_MODEL
     preload: Annotated[list[str], *_COMMAS] = ["ja-hmnet"]  # besides the default model
+    device: Literal["cpu", "cuda"] = "cpu"  # for second passes
     max_models: int = Field(8, ge=1)
 
     api_keys: Annotated[list[SecretStr], *_COMMAS] = Field(

@@ -14,6 +14,7 @@ import anyio
 
 Value = TypeVar("Value")
 Arguments = ParamSpec("Arguments")
+_SECOND_PASS_NICENESS = 4  # after first passes, whose partials must not wait, and before uploads
 _BACKGROUND_NICENESS = 8  # a seventh of a contested core; any lower, and other programs would bring uploads to a halt
 
 
@@ -24,13 +25,21 @@ class Workers:
         self.count = count
         self.live = ThreadPoolExecutor(count, "live")
         self.batch = _lower_priority_pool(count, "batch", _BACKGROUND_NICENESS)
-        # These search the later spans of long uploads.
+        # One call of a second pass takes seconds, and cannot be done in slices.
+        self.live_second_pass = _lower_priority_pool(count, "live-second-pass", _SECOND_PASS_NICENESS)
+        self.batch_second_pass = _lower_priority_pool(count, "batch-second-pass", _BACKGROUND_NICENESS)
+        # These work ahead in long uploads.
         self.spare = _lower_priority_pool(max(count - 1, 1), "spare", _BACKGROUND_NICENESS)
-        # Loading a model or compiling a grammar cannot be done in slices.
+        # Loading a model or compiling a grammar cannot be done in slices either.
         self.setup = _lower_priority_pool(2 * count, "setup", _BACKGROUND_NICENESS)
 
+    def pool_for(self, *, live: bool, slow: bool = False) -> Executor:
+        if slow:
+            return self.live_second_pass if live else self.batch_second_pass
+        return self.live if live else self.batch
+
     def close(self) -> None:
-        for pool in (self.live, self.batch, self.spare, self.setup):
+        for pool in (self.live, self.batch, self.live_second_pass, self.batch_second_pass, self.spare, self.setup):
             pool.shutdown(wait=False, cancel_futures=True)
 
 

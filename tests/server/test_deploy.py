@@ -80,7 +80,9 @@ def test_the_health_check_ignores_a_proxy(server):
 
     def exit_status(port):
         variables = {"HMNET_PORT": str(port), "http_proxy": f"http://127.0.0.1:{free_port()}", "no_proxy": ""}
-        return subprocess.run([sys.executable, *command[1:]], env=os.environ | variables, capture_output=True).returncode
+        return subprocess.run(
+            [sys.executable, *command[1:]], env=os.environ | variables, capture_output=True
+        ).returncode
 
     assert exit_status(server.port) == 0
     assert exit_status(free_port()) == 1

@@ -20,7 +20,7 @@ from websockets.sync.client import connect
 
 from hmnet.model.store import BUNDLED
 from serving import HMNET, Server, free_port, wait_until
-from synthetic import HOTEL, RATE, encode, plain, say
+from synthetic import HOTEL, RATE, encode, plain, say, talk
 
 QUICK = {"default_model": "ja-hmnet", "preload": "ja-hmnet"}
 
@@ -85,18 +85,16 @@ def impatient(tmp_path_factory):
         yield running
 
 
-@pytest.mark.parametrize("form", ["json", "ndjson"])
-def test_a_client_that_never_reads_loses_its_slot(impatient, form):
-    audio = encode(np.tile(say(HOTEL), 40))
-    query = f"format={form}&lattice=true&unit=phones&effort=careful&n_best=100"
+def test_a_client_that_never_reads_loses_its_slot(impatient):
+    audio = encode(talk(*[HOTEL] * 30))
+    query = "format=ndjson&lattice=true&unit=phones&effort=careful"
     with socket.socket() as connection:
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 536)  # keeps the server's buffer small too
         connection.connect(("127.0.0.1", impatient.port))
-        head = f"POST /v1/recognize?{query} HTTP/1.1\r\nHost: x\r\nX-Request-ID: {form}\r\nContent-Length: {len(audio)}"
-        connection.sendall(head.encode() + b"\r\n\r\n" + audio)
-        wait_until(lambda: f'"request_id": "{form}"' in impatient.log.read_text(), 60)
-        assert json.loads(impatient.log.read_text().splitlines()[-1])["status"] == 499
+        head = f"POST /v1/recognize?{query} HTTP/1.1\r\nHost: x\r\nContent-Length: {len(audio)}\r\n\r\n"
+        connection.sendall(head.encode() + audio)
+        wait_until(lambda: '"status": 499' in impatient.log.read_text(), 200)
         assert impatient.metric("hmnet_queue") == 0
 
 

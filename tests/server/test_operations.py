@@ -1,7 +1,6 @@
 """Keys, origins and limits."""
 
 import json
-import signal
 import select
 import socket
 import time
@@ -14,7 +13,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from serving import Server, converse, wait_until
-from synthetic import HOTEL, RATE, encode, plain, say
+from synthetic import RATE, encode
 
 KEY = {"Authorization": "Bearer second-secret"}
 SILENCE = encode(np.zeros(160, np.int16))
@@ -126,7 +125,8 @@ def open_without_reading(server, extra_header=""):
     connection = socket.create_connection(("127.0.0.1", server.port), timeout=20)
     connection.sendall(
         f"GET /vosk?api_key=first-secret HTTP/1.1\r\nHost: x\r\n{extra_header}Upgrade: websocket\r\n"
-        "Connection: Upgrade\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n".encode()
+        "Connection: Upgrade\r\nSec-WebSocket-Version: 13\r\n"
+        "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n".encode()
     )
     assert b" 101 " in connection.recv(4096)
     return connection

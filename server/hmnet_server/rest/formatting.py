@@ -46,7 +46,8 @@ async def format_result(
     model = await _model_of(service, result)
     texts = [segment.text for segment in result.segments]
     result = replace(result, text=result_without_segments(model, options, texts, Done(result.duration)).text)
-    return await formatted_response(service, result, query.format, RecordingInfo(query.name, model.writing))
+    recording = RecordingInfo(query.name, model.writing, options)
+    return await formatted_response(service, result, query.format, recording)
 
 
 async def _model_of(service: Service, result: Result) -> Model:

@@ -14,10 +14,12 @@ from starlette.requests import ClientDisconnect
 from hmnet._util.arrays import Floats
 from hmnet.audio.files import Recording, open_audio
 from hmnet.errors import BusyError, LimitError
+from hmnet.formats.retiming import Subtitles
 from hmnet.model.model import Model
 from hmnet.options import Options, TextType
 from hmnet.pipeline.alignment import Aligner
 from hmnet.pipeline.recordings import gather_result, recording_events
+from hmnet.pipeline.stages.chain import is_slow
 from hmnet.pipeline.task import Task
 from hmnet.results import Event, Result
 from hmnet_server.options import needs_compiling
@@ -29,6 +31,7 @@ Value = TypeVar("Value")
 # Yields at least once for each block of the recording, if only an empty list.
 Steps = Callable[[Recording], Iterator[list[Value]]]
 _SLICE_SECONDS = 0.1
+_SLOW_SLICE_SECONDS = 2  # each turn may be a long wait, so a short upload should need few
 
 
 class AudioChoice(BaseModel):
@@ -36,6 +39,13 @@ class AudioChoice(BaseModel):
 
     channel: int | None = Field(None, ge=0, description="The channel to use, from 0. Otherwise they are mixed.")
     track: int | None = Field(None, ge=0, description="The audio track to use, from 0. Otherwise the file's default.")
+
+
+class Alignment(NamedTuple):
+    """The result of aligning, and the text's cues if it was subtitles."""
+
+    result: Result
+    subtitles: Subtitles | None
 
 
 class _Slice(NamedTuple, Generic[Value]):
@@ -65,7 +75,8 @@ class Job:
         workers = self._service.workers
         task = await self._task()
         spare = MeteredPool(workers.spare, self._meter)
-        slices = self._run(partial(recording_events, task, jobs=workers.count, pool=spare))
+        steps = partial(recording_events, task, jobs=workers.count, pool=spare)
+        slices = self._run(steps, slow=is_slow(task))
         self.upload.cleanup.push_async_callback(slices.aclose)  # a response that fails leaves it unfinished
         async for events in slices:
             yield events
@@ -74,22 +85,28 @@ class Job:
         events = [event async for events in self.events() for event in events]
         return gather_result(self.model, self.options, events)
 
-    async def align(self, text: str, text_type: TextType) -> Result:
-        make_aligner = partial(Aligner, self.model, text, text_type, self.options)
-        aligner = await self._meter.run(self._service.workers.setup, make_aligner)
+    async def align(self, text: str, text_type: TextType) -> Alignment:
+        workers = self._service.workers
+        subtitles = await self._meter.run(workers.setup, partial(Subtitles.parse, text))
+        transcript = subtitles.transcript if subtitles else text
+        make_aligner = partial(Aligner, self.model, transcript, text_type, self.options)
+        aligner = await self._meter.run(workers.setup, make_aligner)
         [result] = [result async for results in self._run(aligner.progress) for result in results]
-        return result
+        if subtitles:
+            result = await self._meter.run(workers.setup, partial(subtitles.retime, result))
+        return Alignment(result, subtitles)
 
     async def _task(self) -> Task:
         workers = self._service.workers
         pool = workers.setup if needs_compiling(self.options) else workers.batch
         return await self._meter.run(pool, partial(Task, self.model, self.options))
 
-    async def _run(self, steps: Steps[Value]) -> AsyncGenerator[list[Value], None]:
-        with closing(self._slices(steps)) as slices:
+    async def _run(self, steps: Steps[Value], *, slow: bool = False) -> AsyncGenerator[list[Value], None]:
+        pool = self._service.workers.pool_for(live=False, slow=slow)
+        with closing(self._slices(steps, _SLOW_SLICE_SECONDS if slow else _SLICE_SECONDS)) as slices:
             try:
                 while True:
-                    piece = await self._meter.run(self._service.workers.batch, slices.__next__)
+                    piece = await self._meter.run(pool, slices.__next__)
                     yield piece.values
                     if piece.is_last:
                         return
@@ -101,11 +118,11 @@ class Job:
                 name = self.model.card.name
                 self._service.note_audio(self._request, name, self._audio_seconds, self._meter.cpu_seconds)
 
-    def _slices(self, steps: Steps[Value]) -> Generator[_Slice[Value], None, None]:
+    def _slices(self, steps: Steps[Value], seconds: float) -> Generator[_Slice[Value], None, None]:
         upload = self.upload
         choice = self._choice
         values: list[Value] = []
-        deadline = time.monotonic() + _SLICE_SECONDS
+        deadline = time.monotonic() + seconds
         with open_audio(upload.file, name=upload.name, channel=choice.channel, track=choice.track) as recording:
             self._check_length(recording.stated_seconds)
             for found in steps(replace(recording, blocks=self._counted_blocks(recording))):
@@ -113,7 +130,7 @@ class Job:
                 if time.monotonic() > deadline:
                     yield _Slice(values, is_last=False)
                     values = []
-                    deadline = time.monotonic() + _SLICE_SECONDS
+                    deadline = time.monotonic() + seconds
         yield _Slice(values, is_last=True)
 
     def _counted_blocks(self, recording: Recording) -> Iterator[Floats]:

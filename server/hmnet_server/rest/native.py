@@ -9,7 +9,8 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
 from hmnet.errors import InputError
-from hmnet.formats import Format, RecordingInfo, to_json
+from hmnet.formats import WRITERS, AlignmentFormat, Format, RecordingInfo, to_json
+from hmnet.formats.retiming import Subtitles
 from hmnet.model.store import ALIGNING_MODEL
 from hmnet.options import Options, Settings, TextType
 from hmnet.results import Result
@@ -26,7 +27,7 @@ _RESPONSES: dict[int | str, dict[str, Any]] = {
     200: {"model": Result, "content": {"text/plain": {}, "text/vtt": {}, NDJSON: {}}}
 }
 _GRAMMAR = {"description": "JSGF, or one phrase on each line."}
-_TEXT = {"description": "What is said in the recording."}
+_TEXT = {"description": "What is said in the recording; or SRT or VTT subtitles, to be retimed."}
 _WORDS = {"description": "Lines of word, optional reading and optional boost."}
 _PROFILE = {"format": "binary", "description": "A speaker's profile from `hmnet adapt`."}
 _RECOGNIZE_FIELDS = {"grammar": _GRAMMAR, "words": _WORDS, "profile": _PROFILE}
@@ -48,7 +49,7 @@ class RecognizeQuery(_Query):
 class AlignQuery(_Query):
     """The query string of /v1/align."""
 
-    format: Format = "json"
+    format: AlignmentFormat = "json"
     text_type: TextType = "text"
 
 
@@ -78,16 +79,16 @@ async def align(
     options = _options(query, upload, _ALIGN_FIELDS)
     model = await service.registry.get(query.model or ALIGNING_MODEL)
     job = Job(service, request, upload, query, model, options)
-    result = await job.align(text, query.text_type)
-    return await formatted_response(service, result, query.format, _recording_info(job))
+    result, subtitles = await job.align(text, query.text_type)
+    return await formatted_response(service, result, query.format, _recording_info(job, subtitles))
 
 
 def _options(query: RecognizeQuery | AlignQuery, upload: Upload, known_fields: Iterable[str]) -> Options:
     if unknown := set(upload.form) - {"file", *known_fields}:
         raise InputError(f"unknown form field `{min(unknown)[:40]}`; settings go in the query string")
     settings = settings_among(dict(query))
-    if query.format == "slf":
-        settings["lattice"] = True
+    if query.format != "ndjson":
+        settings |= WRITERS[query.format].needs
     fields = {"grammar": upload.text("grammar"), "words": upload.text("words"), "profile": upload.data("profile")}
     for name in ("grammar", "profile"):  # an empty list of words is still a list
         if name in upload.form and not fields[name]:
@@ -95,8 +96,8 @@ def _options(query: RecognizeQuery | AlignQuery, upload: Upload, known_fields: I
     return Options.of(**settings, **fields)
 
 
-def _recording_info(job: Job) -> RecordingInfo:
-    return RecordingInfo(PurePath(job.upload.name).stem, job.model.writing)
+def _recording_info(job: Job, subtitles: Subtitles | None = None) -> RecordingInfo:
+    return RecordingInfo(PurePath(job.upload.name).stem, job.model.writing, job.options, subtitles)
 
 
 async def _event_lines(job: Job) -> AsyncIterator[str]:

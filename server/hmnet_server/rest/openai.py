@@ -60,7 +60,7 @@ async def transcribe(request: Request, service: TheService, upload: TheUpload) -
         return await line_by_line_response(request, service, _deltas(job), _error_event, _EVENT_STREAM)
     result = await job.recognize()
     if form in ("text", "srt", "vtt"):
-        return await formatted_response(service, result, form, RecordingInfo("", model.writing))
+        return await formatted_response(service, result, form, RecordingInfo("", model.writing, options))
     body = {"text": result.text, "usage": {"type": "duration", "seconds": math.ceil(result.duration)}}
     body |= _skipped_field(result.skipped)
     if form == "verbose_json":

@@ -24,9 +24,9 @@ _NO_SEGMENTS = '"segments":[]'
 
 
 async def formatted_response(service: Service, result: Result, form: Format, recording: RecordingInfo) -> Response:
-    if result.mismatch and form != "json":
-        raise MismatchError("the text does not fit the audio; format=json gives the alignment all the same")
     writer = WRITERS[form]
+    if result.mismatch and not writer.carries_mismatch:
+        raise MismatchError("the text does not fit the audio; format=json gives the alignment all the same")
     write = partial(writer.write, result, recording)
     if result.duration <= _SHORT_SECONDS:
         text = write()

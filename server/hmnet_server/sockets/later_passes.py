@@ -8,14 +8,16 @@ from typing import NamedTuple
 from hmnet.model.model import Model
 from hmnet.options import Options
 from hmnet.pipeline.finished import FinishedSegment
-from hmnet.pipeline.stages.chain import final_result, run_stages
-from hmnet.pipeline.stages.revision import revision_of
+from hmnet.pipeline.stages.chain import final_result, is_slow, run_stages, second_pass_cost
+from hmnet.pipeline.stages.revision import reviser_options, revision_of
+from hmnet.pipeline.stages.written_form import write_out
 from hmnet.results import Final, Partial, Revision
 from hmnet.search.effort import TRADES
 from hmnet_server.sockets.backlog import Backlog
-from hmnet_server.sockets.connection import Connection
+from hmnet_server.sockets.connection import POLL_SECONDS, Connection
 from hmnet_server.workers import CpuMeter
 
+_MAX_FINALS_DUE = 2
 _MAX_REVISIONS_DUE = 4
 
 
@@ -37,6 +39,7 @@ class _Staged(NamedTuple):
     segment: FinishedSegment
     final: Final
     reviser: Model | None
+    is_live: bool
 
 
 class LaterPasses:
@@ -44,16 +47,19 @@ class LaterPasses:
 
     def __init__(self, connection: Connection, meter: CpuMeter, emit: Callable[[StreamEvent], Awaitable[None]]) -> None:
         self._workers = connection.service.workers
+        self._shutdown = connection.service.shutdown
         self._emit = emit
         self._finals = Backlog[_Staged](meter, on_ready=connection.interrupt)
         self._revisions = Backlog[Revision](meter, on_ready=connection.interrupt)
 
     async def add(self, segment: FinishedSegment, reviser: Model | None, *, is_live: bool) -> None:
+        """Quick stages are waited for, so that their final precedes the next partial. Slow ones are not."""
         result = segment.result
         await self._emit(Endpoint(result.id, result.start, result.end))
-        pool = self._workers.live if is_live else self._workers.batch
-        self._finals.add(segment, partial(_run_stages, reviser=reviser), pool)
-        await self._wait_until(finals_due=0, revisions_due=_MAX_REVISIONS_DUE)
+        slow = is_slow(segment.task)
+        work = partial(_run_stages, reviser=reviser, is_live=is_live)
+        self._finals.add(segment, work, self._workers.pool_for(live=is_live, slow=slow))
+        await self._wait_until(finals_due=_MAX_FINALS_DUE if slow else 0, revisions_due=_MAX_REVISIONS_DUE)
 
     async def emit_ready(self) -> None:
         while self._finals.ready or self._revisions.ready:
@@ -71,25 +77,34 @@ class LaterPasses:
 
     async def _wait_until(self, finals_due: int, revisions_due: int) -> None:
         """Meanwhile no audio is read, which holds back a client that sends faster than the passes work."""
-        while len(self._finals) > finals_due:
-            await self._finals.wait()
+        while len(self._finals) > finals_due or len(self._revisions) > revisions_due:
+            backlog = self._finals if len(self._finals) > finals_due else self._revisions
+            await backlog.wait(POLL_SECONDS)
+            if not backlog.ready and self._shutdown.overdue:
+                await self._give_up()
             await self.emit_ready()
-        while len(self._revisions) > revisions_due:
-            await self._revisions.wait()
-            await self.emit_ready()
+
+    async def _give_up(self) -> None:
+        """The first pass's text is better than none."""
+        self._revisions.cancel()
+        for segment in self._finals.cancel():
+            await self._emit(Final(final_result(write_out(segment))))
 
     async def _emit_final(self, staged: _Staged) -> None:
         await self._emit(staged.final)
         if staged.reviser:
-            self._revisions.add(staged.segment, partial(revision_of, staged.reviser), self._workers.batch)
+            pool = self._workers.pool_for(live=staged.is_live, slow=True)
+            self._revisions.add(staged.segment, partial(revision_of, staged.reviser), pool)
 
 
-def _run_stages(segment: FinishedSegment, reviser: Model | None) -> _Staged:
+def _run_stages(segment: FinishedSegment, reviser: Model | None, is_live: bool) -> _Staged:
     staged = run_stages(segment)
-    return _Staged(staged, Final(final_result(staged)), reviser)
+    return _Staged(staged, Final(final_result(staged)), reviser, is_live)
 
 
-def cpu_cost(model: Model, options: Options, reviser: Model | None) -> float:
+def cpu_cost(model: Model, options: Options, reviser: Model | None = None) -> float:
     """Return the CPU seconds that a stream takes for each second of audio."""
-    cost = model.card.cpu_cost * TRADES[options.effort].cpu
-    return cost + reviser.card.cpu_cost if reviser else cost
+    cost = model.card.cpu_cost * TRADES[options.effort].cpu + second_pass_cost(model, options)
+    if reviser:
+        cost += cpu_cost(reviser, reviser_options(options))
+    return cost

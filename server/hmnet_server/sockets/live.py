@@ -145,10 +145,9 @@ class LiveStream:
             outputs = self.first_pass.feed(audio)
             return outputs + self.first_pass.flush() if then_flush else outputs
 
-        workers = self._service.workers
         is_live = self._is_live()
         started = time.monotonic()
-        outputs = await self._meter.run(workers.live if is_live else workers.batch, decode)
+        outputs = await self._meter.run(self._service.workers.pool_for(live=is_live), decode)
         self._service.metrics.latency.observe(time.monotonic() - started)
         for output in outputs:
             if isinstance(output, Partial):

@@ -55,3 +55,8 @@ def test_a_faulty_result_is_refused(server, result, change, message):
 def test_lattices_that_were_not_asked_for_cannot_be_written(server, result):
     del result["segments"][0]["lattice"]
     assert "lattice=true" in reformat(server, result, format="slf").json()["error"]["message"]
+
+
+def test_options_reach_the_writer(server, result):
+    lines = reformat(server, result, format="srt", line_length=9).text.splitlines()
+    assert 0 < max(len(line) for line in lines if not line.isascii()) <= 9

@@ -81,11 +81,18 @@ def test_a_tab_counts_as_a_space(server, hotel_wav):
 
 
 def test_an_alignment_that_does_not_fit_is_an_error_where_the_format_cannot_say_so(server, hotel_wav):
-    request = {"files": {"file": hotel_wav.read_bytes()}, "data": {"text": WEATHER}}
+    request = {"files": {"file": hotel_wav.read_bytes()}, "data": {"text": WEATHER * 3}}
     assert post(server, "align", **request).json()["mismatch"] is True
     for form in ("srt", "textgrid", "text"):
         response = post(server, "align", format=form, **request)
         assert (response.status_code, response.json()["error"]["type"]) == (422, "mismatch")
+
+
+def test_subtitles_are_retimed(server):
+    cues = f"1\n00:01:00,000 --> 00:01:01,000\n{HOTEL}\n\n2\n00:01:01,000 --> 00:01:02,000\n{THANKS}\n"
+    request = {"files": {"file": encode(talk(HOTEL, THANKS, pause=0.2))}, "data": {"text": cues}}
+    assert [segment["text"] for segment in post(server, "align", **request).json()["segments"]] == [HOTEL, THANKS]
+    assert post(server, "align", format="srt", **request).text.startswith("1\n00:00:00,")
 
 
 def test_a_track_can_be_chosen(server):

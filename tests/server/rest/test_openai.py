@@ -46,7 +46,8 @@ def test_streamed_deltas_add_up_to_the_text(transcribe):
 
 def test_keywords_join_the_vocabulary(transcribe):
     spoken = encode(talk("こちらはヌマリベさんです"))
-    assert "ぬまりべ" in transcribe(file=spoken, extra_body={"keywords": ["ぬまりべ", "Windows 11", "★", "안녕", ""]}).text
+    keywords = ["ぬまりべ", "Windows 11", "★", "안녕", ""]
+    assert "ぬまりべ" in transcribe(file=spoken, extra_body={"keywords": keywords}).text
 
 
 @pytest.mark.parametrize(
@@ -73,6 +74,7 @@ def test_speakers_are_written_as_the_client_expects():
     assert [(segment.speaker, segment.text, segment.end) for segment in reply.segments] == [("2", "はい", 1.0)]
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_translation_is_refused_with_a_reason(client):
     with pytest.raises(openai.NotFoundError, match="does not translate"):
         client.audio.translations.create(model="whisper-1", file=b"x")
