@@ -230,10 +230,12 @@ def _decide(frame: _Measures, history: _History) -> bool:
     history.centroid[0] = frame.centroid
     ages.key = 0 if is_key else ages.key + 1
     ages.unsteady = ages.unsteady + 1 if holds_pitch or is_steady else 0
-    is_tone = frame.total > _FAINTEST_TONE and (in_music or is_high or ages.unsteady >= _STEADY_RUN)
+    is_audible = frame.total > _FAINTEST_TONE
+    is_tone = is_audible and (in_music or is_high or ages.unsteady >= _STEADY_RUN)
     if is_tone and is_pure and ages.tone >= _TONE_HANGOVER:
         ages.speech = max(ages.speech, _SPEECH_HANGOVER - _HANGOVER_AT_ONSET)
-    ages.tone = 0 if is_tone else ages.tone + 1
+    if is_audible:  # silence after a tone belongs to its cadence
+        ages.tone = 0 if is_tone else ages.tone + 1
 
     for n in range(_SPEECH_SPAN - 1):
         history.speech_like[n] = history.speech_like[n + 1]
