@@ -44,9 +44,8 @@ def main() -> None:
     arguments.add_argument("models", nargs="+")
     arguments.add_argument("--long", action="store_true", help="also time ten minutes and an hour with the first model")
     args = arguments.parse_args()
-    texts = read_text(args.corpora / "ja-text/hotel.txt.xz").splitlines()[250::500][
-        :SENTENCES
-    ]  # `lateness` was set on [::500]
+    lines = read_text(args.corpora / "ja-text/hotel.txt.xz").splitlines()
+    texts = lines[250::500][:SENTENCES]  # the models' time offsets were set on lines[::500]
     with tempfile.TemporaryDirectory() as folder:
         speech = [synthesise(text, Path(folder)) for text in texts]
     table("Errors of phone starts, ms", ["Model", "Mean", "Median", "Bias", "Within 20 ms, %"])
@@ -65,10 +64,12 @@ def main() -> None:
             100 * np.mean(np.abs(errors) <= 20.01),
         )
     if args.long:
-        recognizer, once = hmnet.load(args.models[0]), np.concatenate([samples for samples, _ in speech])
+        recognizer = hmnet.load(args.models[0])
+        once = np.concatenate([samples for samples, _ in speech])
         table("One long recording", ["Minutes", "Mismatch", "CPU seconds"])
         for repeats in (round(seconds * RATE / len(once)) for seconds in (600, 3600)):
-            samples, started = np.tile(once, repeats), time.process_time()
+            samples = np.tile(once, repeats)
+            started = time.process_time()
             result = recognizer.align(samples, "\n".join(texts * repeats), sample_rate=RATE)
             row(result.duration / 60, result.mismatch, time.process_time() - started)
 

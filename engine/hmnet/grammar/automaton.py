@@ -16,7 +16,7 @@ from hmnet.errors import LimitError
 from hmnet.grammar.left_recursion import left_corners, top_down_order, without_left_recursion
 from hmnet.grammar.rules import START, Rule, Symbol
 
-MAX_WORK = 2_000_000  # items handled in one segment: a few seconds, and about 200 MB
+MAX_WORK = 1_000_000  # items handled in one segment: a few seconds, and about 100 MB
 _STATE_WORK = 4  # a new state takes as much time and memory as this many items
 _COST_DIGITS = 4  # costs that agree this far are equal
 _MERGING_ROUNDS = 8  # each finds equal rules one level further up; those that it misses only cost time

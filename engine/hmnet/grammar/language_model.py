@@ -22,7 +22,7 @@ from hmnet.lm.transcript import reading_arcs
 from hmnet.lm.tree_building import Arc, build_trees, pack_arcs
 from hmnet.text.terms import Entry, Term
 
-_MOST_WORK_KEPT = MAX_WORK // 8  # from one segment to the next
+_MOST_WORK_KEPT = MAX_WORK // 4  # from one segment to the next
 _MOST_IDLE = 2
 
 

@@ -37,7 +37,9 @@ def test_kana_and_phones_align_as_text_does(gaussian, text_type, text):
     assert [phone.start for phone in found] == pytest.approx([phone.start for phone in expected], abs=0.05)
 
 
-@pytest.mark.parametrize("text", ["スキーに行く準備をしています", HOTEL * 20, "ホテル"])
+@pytest.mark.parametrize(
+    "text", ["スキーに行く準備をしています", "机の上に荷物があります", WEATHER, HOTEL * 20, "ホテル"]
+)
 def test_a_text_that_does_not_fit_is_flagged(recognizer, text):
     assert recognizer.align(say(HOTEL), text, sample_rate=RATE).mismatch
 
