@@ -86,8 +86,9 @@ def report(name: str, subtitled: list[tuple[hmnet.Result, str]]) -> None:
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--split", default="test")
+    arguments.add_argument("--every", type=int, default=1, help="take one recording in so many")
     options = arguments.parse_args()
-    utterances = read_source(options.corpora / "ja-real" / f"{options.split}.tsv")
+    utterances = read_source(options.corpora / "ja-real" / f"{options.split}.tsv")[:: options.every]
     recognizer = hmnet.load()
     aligner = hmnet.load("ja-hmnet")
     results = {

@@ -108,7 +108,7 @@ class Recognizer:
         revise_with: "Recognizer | str | None" = None,
         **options: Any,
     ) -> Stream:
-        """With `revise_with`, another model hears each finished segment again before `feed` returns."""
+        """With `revise_with`, another model recognises each finished segment again before `feed` returns."""
         checked = Options.of_keywords(**options)
         if revise_with is None:
             return Stream(self.model, checked, sample_rate, encoding)

@@ -1,6 +1,5 @@
 import io
 
-import av
 import numpy as np
 import pytest
 import soundfile
@@ -9,22 +8,13 @@ import soxr
 from hmnet.audio.files import open_audio, read_audio
 from hmnet.audio.pcm import PcmDecoder, Resampler, as_samples
 from hmnet.errors import InputError
+from media_files import mux
 from synthetic import HOTEL, RATE, encode, plain, say
 
 
 @pytest.fixture(scope="module")
 def speech():
     return say(HOTEL) / 32768
-
-
-def encode_with_av(samples, container, codec):
-    file = io.BytesIO()
-    with av.open(file, "w", container) as output:
-        stream = output.add_stream(codec, 48000, layout="mono")
-        frame = av.AudioFrame.from_ndarray(samples[None].astype(np.float32), "flt", "mono")
-        frame.sample_rate = RATE
-        output.mux([*stream.encode(frame), *stream.encode(None)])
-    return file.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -40,7 +30,7 @@ def test_lossless_files_give_their_samples(speech, kind):
     "kind", ["WAV PCM_U8", "WAV ULAW", "MP3 MPEG_LAYER_III", "OGG VORBIS", "OGG OPUS", "webm libopus", "ipod aac"]
 )
 def test_lossy_files_are_recognised(neural, speech, kind):
-    data = encode(speech, RATE, *kind.split()) if kind.isupper() else encode_with_av(speech, *kind.split())
+    data = encode(speech, RATE, *kind.split()) if kind.isupper() else mux(*kind.split(), speech)
     assert plain(neural.recognize(data).text) == HOTEL
 
 
@@ -55,13 +45,11 @@ def test_poor_recordings_are_recognised(neural, speech, change):
 
 @pytest.mark.parametrize("rate", [8000, 22050, 48000])
 def test_times_do_not_depend_on_the_rate(neural, speech, rate):
-    resampled, original = (
-        neural.recognize(soxr.resample(speech, RATE, rate), sample_rate=rate),
-        neural.recognize(speech, sample_rate=RATE),
-    )
-    # Nothing marks where を ends and お願い begins.
-    heard, expected = ([w.start for w in result.words if w.text != "お願い"] for result in (resampled, original))
-    assert heard == pytest.approx(expected, abs=0.07)
+    def starts(samples, sample_rate):
+        words = neural.recognize(samples, sample_rate=sample_rate).words
+        return [word.start for word in words if word.text != "お願い"]  # nothing shows where を ends and it begins
+
+    assert starts(soxr.resample(speech, RATE, rate), rate) == pytest.approx(starts(speech, RATE), abs=0.07)
 
 
 def test_headerless_files_are_little_endian(tmp_path, speech):
@@ -149,7 +137,7 @@ def test_resampling_does_not_depend_on_chunking(rate):
 )
 def test_starting_midway_gives_the_samples_that_reading_through_would(speech, kind):
     long = np.tile(speech, 4)
-    data = encode(long, RATE, *kind.split()) if kind.isupper() else encode_with_av(long, *kind.split())
+    data = encode(long, RATE, *kind.split()) if kind.isupper() else mux(*kind.split(), long)
     whole, rate = read_audio(data)
     for start in (0.5, 6.25, 100):
         with open_audio(data, start=start) as recording:
