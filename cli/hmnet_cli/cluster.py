@@ -40,7 +40,7 @@ class Cluster(NamedTuple):
 
 @contextmanager
 def open_cluster(address: str, model: RemoteModel) -> Iterator[Cluster]:
-    with connect(address) as pool:
+    with connect(address, work=Path(os.devnull)) as pool:  # these workers write nothing
         assert pool is not None
 
         def recognize(audio: str | bytes, **options: Any) -> Result:
