@@ -12,11 +12,12 @@ from fastapi import Depends, FastAPI, Request, WebSocket
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.requests import HTTPConnection
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import FileResponse, JSONResponse, Response
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
+from starlette.types import Scope
 
 from hmnet.errors import HmnetError, InputError, explain
 from hmnet_server.errors import DOCUMENTED, NoRouteError, error_body, error_response
@@ -30,9 +31,19 @@ from hmnet_server.sockets import vosk
 from hmnet_server.sockets.realtime import session as realtime
 
 _PAGE = Path(__file__).parent / "page"
-_PAGE_POLICY = "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
+_PAGE_POLICY = "default-src 'self'; img-src 'self' data:; media-src 'self' blob:; frame-ancestors 'none'"
 # Python otherwise takes them from Windows' registry, where they are often wrong, and browsers then refuse the files.
 _PAGE_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
+_ALWAYS_REVALIDATE = {"Cache-Control": "no-cache"}  # or after an upgrade a browser mixes old and new modules
+
+
+class _PageFiles(StaticFiles):
+    """The web page's scripts and styles."""
+
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers.update(_ALWAYS_REVALIDATE)
+        return response
 
 
 def create_app(settings: ServerSettings | None = None) -> FastAPI:
@@ -77,7 +88,7 @@ def _add_routes(app: FastAPI) -> None:
     for suffix, media_type in _PAGE_TYPES.items():
         mimetypes.add_type(media_type, suffix)
     app.get("/", include_in_schema=False)(_page)
-    app.mount("/page", StaticFiles(directory=_PAGE))
+    app.mount("/page", _PageFiles(directory=_PAGE))
 
 
 async def _require_key(
@@ -87,7 +98,7 @@ async def _require_key(
 
 
 async def _page() -> FileResponse:
-    return FileResponse(_PAGE / "index.html", headers={"Content-Security-Policy": _PAGE_POLICY})
+    return FileResponse(_PAGE / "index.html", headers={"Content-Security-Policy": _PAGE_POLICY} | _ALWAYS_REVALIDATE)
 
 
 async def _unknown_socket(websocket: WebSocket) -> None:

@@ -4,6 +4,7 @@ import re
 
 import httpx
 import pytest
+from starlette.testclient import TestClient
 from websockets.exceptions import InvalidStatus
 
 from hmnet_server.app import create_app
@@ -20,6 +21,12 @@ def test_scripts_have_their_type_whatever_the_system_says():
     mimetypes.add_type("text/plain", ".js")
     create_app()
     assert mimetypes.guess_type("app.js")[0] == "text/javascript"
+
+
+def test_the_pages_files_are_checked_for_changes_on_each_visit():
+    client = TestClient(create_app())
+    for path in ("/", "/page/index.html"):
+        assert client.get(path).headers["cache-control"] == "no-cache"
 
 
 def test_the_api_reference_is_served_whole(server):
