@@ -32,8 +32,8 @@ def draw_phone(model: Model, phone: str) -> graphviz.Digraph:
     graph = _graph()
     for state in np.unique(table[table >= 0]).tolist():
         contexts = np.asarray((table == state).any(axis=(1, 3)))  # (left, right)
-        left = _listed(names, contexts.any(axis=1))
-        right = _listed(names, contexts.any(axis=0))
+        left = _listed(names, np.asarray(contexts.any(axis=1)))
+        right = _listed(names, np.asarray(contexts.any(axis=0)))
         graph.node(str(state), _label(f"state {state}\nafter {left}\nbefore {right}"), shape="box", style="rounded")
     graph.node("in", "", shape="point")
     graph.node("out", "", shape="point")

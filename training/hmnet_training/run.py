@@ -152,7 +152,7 @@ def _acoustic_arrays(acoustics: Acoustics, aligner: Trained) -> Arrays:
     phones = len(acoustics.hmnet.triphones)
     frame_rate = acoustics.front_end.analysis.frame_rate / acoustics.stride
     durations = fit_durations(aligner.originals, phones, frame_rate / aligner.front_end.analysis.frame_rate)
-    hmnet = replace(acoustics.hmnet, durations=durations, heard=seen_triphones(aligner.originals, phones))
+    hmnet = replace(acoustics.hmnet, durations=durations, seen_triphones=seen_triphones(aligner.originals, phones))
     return acoustics.front_end.to_arrays() | hmnet.to_arrays() | acoustics.arrays
 
 

@@ -20,7 +20,7 @@ class HMnet:
     paths: Ints  # (paths, MAX_PATH) states, padded with -1
     transitions: Floats  # (states, 3) log-probabilities of STAY, STEP and SKIP
     durations: Floats | None = None  # (phones, 2) mean and deviation of the logarithm of a phone's frames
-    heard: Flags | None = None  # (left, centre, right): whether training met the triphone
+    seen_triphones: Flags | None = None  # (left, centre, right): whether training met the triphone
 
     @classmethod
     def from_table(cls, table: Ints, transitions: Floats) -> Self:
@@ -54,8 +54,8 @@ class HMnet:
         arrays: Arrays = {"triphones": self.triphones, "paths": self.paths, "transitions": self.transitions}
         if self.durations is not None:
             arrays["durations"] = self.durations
-        if self.heard is not None:
-            arrays[_SEEN_TRIPHONES_KEY] = self.heard
+        if self.seen_triphones is not None:
+            arrays[_SEEN_TRIPHONES_KEY] = self.seen_triphones
         return arrays
 
     @classmethod

@@ -25,11 +25,11 @@ _LOWEST_BIN = 10  # about 200 Hz, above mains hum
 _BAND_RADIUS = 4  # bins on each side of a peak, which also cover a close pair of tones or a modulated one
 _PHASE_SENSITIVITY = 4  # a bin is wholly unsteady once 1 - cos of its change in phase advance reaches 1 / this
 _TINY = 1e-12
-_FAINTEST_TONE = 1e-7  # power; about 65 dB below full scale. Digital silence is steady too.
+_FAINTEST_TONE = 1e-6  # power; about 55 dB below full scale. Digital silence is steady too.
 
 # Shares of a frame's power.
 _PURE_RESIDUAL = 0.003  # at most, outside the bands of a pure tone and above the noise
-_STEADY_RESIDUAL = 0.1  # at most, in the unsteady bins of music and above the noise
+_STEADY_RESIDUAL = 0.03  # at most, in the unsteady bins of a held note. A held vowel can come down to 0.1.
 _MOST_NOISE = 0.3
 _FAINTEST_SPEECH = 0.001
 _SECOND_TONE = 0.1  # at least, in the weaker of DTMF's pair
@@ -38,25 +38,31 @@ _SPEECH_OVER_MUSIC = 0.6  # at least, in unsteady bins, so that drums and attack
 
 # The running mean of the unsteady share outside both bands, which tells music from everything else.
 _USUAL_UNSTEADINESS = 0.75  # of speech and noise
-_MUSIC_UNSTEADINESS = 0.55  # at most
+_MUSIC_UNSTEADINESS = 0.5  # at most
 _UNSTEADINESS_RATE = 0.02  # per hop
 
 _NOISE_MARGIN = 2  # how far noise may exceed its estimate
 _MOST_DRIFT = 0.002  # of a pure tone's frequency, in one hop
-_ABOVE_PITCH = 650 * _WINDOW_SECONDS  # bins; a voice is never a pure tone above this
+# A key of a telephone is one frequency of each group (ITU-T Q.23), in bins.
+_KEY_ROWS = np.array([697, 770, 852, 941]) * _WINDOW_SECONDS
+_KEY_COLUMNS = np.array([1209, 1336, 1477, 1633]) * _WINDOW_SECONDS
+_KEY_TOLERANCE = 0.018
 
 # In hops.
 _NOISE_MEMORY = 75
 _STEADY_RUN = 3  # makes a tone
+_STEADY_RUN_IN_SPEECH = 6  # the same, soon after speech, in which a vowel may be held
+_KEY_RUN = 2  # makes a key, which may last only 50 ms
 _SPEECH_SPAN = 6  # of which...
 _SPEECH_COUNT = 4  # ...this many make speech. The click at a tone's edge is shorter.
 _KEY_HANGOVER = 3
 _TONE_HANGOVER = 20
 _SPEECH_HANGOVER = 25
+_SPEECH_MEMORY = 100
 _HANGOVER_AT_ONSET = 5  # what is left of that when a pure tone begins
 
 # How many hops ago each thing last happened.
-_AGES = np.dtype([("unsteady", "i8"), ("key", "i8"), ("tone", "i8"), ("speech", "i8")])
+_AGES = np.dtype([("unsteady", "i8"), ("keyless", "i8"), ("key", "i8"), ("tone", "i8"), ("speech", "i8")])
 Spectra = NDArray[np.complex64]
 
 
@@ -71,6 +77,7 @@ class _Measures(NamedTuple):
     unsteady_outside_both: float
     flat: float  # what `outside_both` would be if bins of its mean magnitude held it all
     centroid: float  # of the stronger band, in bins
+    second_centroid: float
 
 
 class _History(NamedTuple):
@@ -95,7 +102,7 @@ class ToneDetector:
         self._samples: Floats = np.zeros(self._overlap, np.float32)
         self._spectra: Spectra = np.zeros((2, len(self._taper) // 2 + 1), np.complex64)  # of the last two hops
         self._history = _History(
-            ages=np.array([(0, _KEY_HANGOVER, _TONE_HANGOVER, _SPEECH_HANGOVER)], _AGES),
+            ages=np.array([(0, 0, _KEY_HANGOVER, _TONE_HANGOVER, _SPEECH_MEMORY)], _AGES),
             residuals=np.full(_NOISE_MEMORY, np.inf),
             speech_like=np.zeros(_SPEECH_SPAN, np.bool_),
             centroid=np.zeros(1),
@@ -172,16 +179,14 @@ def _measure(power: Floats, unsteady: Floats) -> _Measures:
     all_unsteady = unsteady.sum()
 
     low, high = _strongest_band(power)
-    moment = 0.0
-    for n in range(low, high):
-        moment += n * power[n]
-    centroid = _LOWEST_BIN + moment / (power[low:high].sum() + _TINY**2)
+    centroid = _centroid(power, low, high)
     power[low:high] = 0
     unsteady[low:high] = 0
     outside_first = power.sum()
     unsteady_outside_first = unsteady.sum()
 
     low, high = _strongest_band(power)
+    second_centroid = _centroid(power, low, high)
     power[low:high] = 0
     unsteady[low:high] = 0
     outside_both = power.sum() + _TINY
@@ -191,7 +196,15 @@ def _measure(power: Floats, unsteady: Floats) -> _Measures:
         magnitude += np.sqrt(power[n])
     flat = magnitude**2 / (len(power) - 2 * (2 * _BAND_RADIUS + 1))
     return _Measures(
-        total, all_unsteady, outside_first, unsteady_outside_first, outside_both, unsteady_outside_both, flat, centroid
+        total,
+        all_unsteady,
+        outside_first,
+        unsteady_outside_first,
+        outside_both,
+        unsteady_outside_both,
+        float(flat),
+        centroid,
+        second_centroid,
     )
 
 
@@ -199,6 +212,26 @@ def _measure(power: Floats, unsteady: Floats) -> _Measures:
 def _strongest_band(power: Floats) -> tuple[int, int]:
     peak = int(power.argmax())
     return max(peak - _BAND_RADIUS, 0), min(peak + _BAND_RADIUS + 1, len(power))
+
+
+@kernel
+def _centroid(power: Floats, low: int, high: int) -> float:
+    moment = 0.0
+    for n in range(low, high):
+        moment += n * power[n]
+    return _LOWEST_BIN + moment / (float(power[low:high].sum()) + _TINY**2)
+
+
+@kernel
+def _is_near_any(frequency: float, frequencies: Doubles) -> bool:
+    return bool((np.abs(frequency - frequencies) < _KEY_TOLERANCE * frequencies).any())
+
+
+@kernel
+def _has_key_frequencies(frame: _Measures) -> bool:
+    lower = min(frame.centroid, frame.second_centroid)
+    higher = max(frame.centroid, frame.second_centroid)
+    return _is_near_any(lower, _KEY_ROWS) and _is_near_any(higher, _KEY_COLUMNS)
 
 
 @kernel
@@ -218,20 +251,23 @@ def _decide(frame: _Measures, history: _History) -> bool:
     ages = history.ages[0]
     noise = _noise_power(frame, history.residuals)
 
+    is_audible = frame.total > _FAINTEST_TONE
     unsteadiness = frame.unsteady_outside_both / frame.outside_both
-    history.unsteadiness[0] += _UNSTEADINESS_RATE * (unsteadiness - history.unsteadiness[0])
+    if is_audible:  # a faint hum between sentences is steady too
+        history.unsteadiness[0] += _UNSTEADINESS_RATE * (unsteadiness - history.unsteadiness[0])
     in_music = history.unsteadiness[0] < _MUSIC_UNSTEADINESS
 
     is_pure = frame.outside_both < min(noise + _PURE_RESIDUAL * frame.total, _MOST_NOISE * frame.total)
-    is_high = is_pure and frame.centroid > _ABOVE_PITCH
-    is_key = is_high and frame.outside_first > noise + _SECOND_TONE * frame.total
+    is_pair = is_pure and frame.outside_first > noise + _SECOND_TONE * frame.total
+    ages.keyless = ages.keyless + 1 if is_pair and _has_key_frequencies(frame) else 0
+    is_key = ages.keyless >= _KEY_RUN
     holds_pitch = is_pure and abs(frame.centroid - history.centroid[0]) < _MOST_DRIFT * frame.centroid
-    is_steady = frame.unsteady < min(noise + _STEADY_RESIDUAL * frame.total, _MOST_NOISE * frame.total)
+    is_steady = frame.unsteady < _STEADY_RESIDUAL * frame.total
     history.centroid[0] = frame.centroid
     ages.key = 0 if is_key else ages.key + 1
     ages.unsteady = ages.unsteady + 1 if holds_pitch or is_steady else 0
-    is_audible = frame.total > _FAINTEST_TONE
-    is_tone = is_audible and (in_music or is_high or ages.unsteady >= _STEADY_RUN)
+    steady_run = _STEADY_RUN_IN_SPEECH if ages.speech < _SPEECH_MEMORY else _STEADY_RUN
+    is_tone = is_audible and (in_music or is_key or ages.unsteady >= steady_run)
     if is_tone and is_pure and ages.tone >= _TONE_HANGOVER:
         ages.speech = max(ages.speech, _SPEECH_HANGOVER - _HANGOVER_AT_ONSET)
     if is_audible:  # silence after a tone belongs to its cadence

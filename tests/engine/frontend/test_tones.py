@@ -47,6 +47,12 @@ def test_speech_is_not_a_tone(text, half_tone):
     assert verdicts(np.pad(samples, (0, RATE)))[DELAY:][: len(is_loud)][is_loud].mean() < 0.05
 
 
+def test_hiss_with_a_resonance_is_not_a_tone():
+    noise = np.random.default_rng(0).normal(0, 0.01, 5 * RATE)
+    formant = np.hanning(120) * np.sin(2 * np.pi * 1500 * np.arange(120) / RATE)
+    assert not verdicts(np.convolve(noise, formant / 8, "same")).any()
+
+
 @pytest.mark.parametrize("config", [CONFIG, FeatureConfig(sample_rate=12000, shift=120)])
 def test_chunking_changes_no_verdict(config):
     samples = np.concatenate([TONES["keys"], say(HOTEL) / 32768, TONES["chords"]])

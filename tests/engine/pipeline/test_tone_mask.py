@@ -20,6 +20,11 @@ def test_speech_between_tones_keeps_its_words(recognizer):
     assert plain(recognizer.recognize(np.concatenate(call), sample_rate=RATE).text) == THANKS + HOTEL
 
 
+def test_speech_over_a_tone_keeps_its_words(neural):
+    samples = speech(THANKS) + 0.02 * np.resize(TONES["dial tone, America"], len(speech(THANKS)))
+    assert plain(neural.recognize(samples, sample_rate=RATE).text) == THANKS
+
+
 def test_the_mask_adds_no_error_to_speech_over_a_tone(recognizer, monkeypatch):
     samples = speech(THANKS) + 0.02 * np.resize(TONES["dial tone, America"], len(speech(THANKS)))
 

@@ -87,7 +87,7 @@ def speaking_rate(phones: Sequence[Sequence[str]], outcomes: Sequence[Outcome], 
 
 def unseen_triphones(phones: Sequence[Sequence[str]], model: Model) -> float:
     """Return the percentage of the triphones that training never met."""
-    seen_table = model.hmnet.heard
+    seen_table = model.hmnet.seen_triphones
     numbers = {phone: number for number, phone in enumerate(model.card.phones)}
     triphones: list[tuple[int, ...]] = []
     for utterance in phones:

@@ -57,7 +57,7 @@ class Layer(nn.Module):
 
     def _by_head(self, x: Tensor) -> Tensor:
         """From (rows, chunks, frames, width) to (rows * chunks, heads, frames, width / heads)."""
-        return x.flatten(0, 1).unflatten(2, (self.shape.heads, -1)).transpose(1, 2)
+        return torch.unflatten(x.flatten(0, 1), 2, (self.shape.heads, -1)).transpose(1, 2)
 
 
 class Network(nn.Module):
