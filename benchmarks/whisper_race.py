@@ -1,12 +1,13 @@
 """Race a model against faster-whisper, on conversation and on read sentences.
 
-Errors are counted on every recording chosen. CPU time comes from a few of them, on which the two sides take turns.
+Errors are counted on every recording chosen. CPU time comes from the last few, on which the two sides take turns.
 """
 
 import csv
 import random
+import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,9 +32,13 @@ class Recording(NamedTuple):
     kind: str
     utterance: Utterance
 
-    @property
-    def samples(self) -> np.ndarray:
-        return load_trial(self.utterance).samples
+
+class Outcome(NamedTuple):
+    """What both sides made of one recording, the peer first."""
+
+    seconds: float
+    texts: tuple[str, str]
+    cpu_seconds: tuple[float, float]
 
 
 def main() -> None:
@@ -56,25 +61,32 @@ def main() -> None:
     recordings = shuffled_recordings(args.corpora, args.split)
     files = [recording for recording in recordings if recording.kind in FILE_KINDS][: args.files]
     short = [recording for recording in recordings if recording.kind not in FILE_KINDS][: args.short]
-    sentences = [recording for recording in recordings if recording.kind == "sentence"]
+    sentences = [recording for recording in short if recording.kind == "sentence"]
+    timed = {"files": files[::-1][: args.timed_files], "sentences": sentences[::-1][: args.timed_sentences]}
 
-    def our_text(samples: np.ndarray) -> str:
-        return recognizer.recognize(samples, sample_rate=RATE, jobs=1).text
+    recognizer.warm_up()
+    outcomes = {}
+    for recording in files + short:
+        samples = load_trial(recording.utterance).samples
+        setting = args.file_setting if recording.kind in FILE_KINDS else args.short_setting
+        started = time.process_time()
+        if any(recording in sample for sample in timed.values()):
+            peer_text = peer.transcribe(samples, setting)
+        else:
+            peer_text = transcripts.text(recording.utterance.id, samples, setting)
+        between = time.process_time()
+        text = recognizer.recognize(samples, sample_rate=RATE, jobs=1).text
+        cpu_seconds = (between - started, time.process_time() - between)
+        outcomes[recording] = Outcome(len(samples) / RATE, (peer_text, text), cpu_seconds)
+        print(recording.kind, recording.utterance.id, *outcomes[recording], file=sys.stderr)
 
-    texts = {}
-    for chosen, setting in ((files, args.file_setting), (short, args.short_setting)):
-        for recording in chosen:
-            samples = recording.samples
-            texts[recording] = (transcripts.text(recording.utterance.id, samples, setting), our_text(samples))
     table("Character error, %", ["Kind", "Recordings", "Characters", "faster-whisper", args.model])
     for kind in KINDS:
-        error_row(kind, {recording: pair for recording, pair in texts.items() if recording.kind == kind})
-    error_row("all", texts)
-
+        error_row(kind, {recording: outcome for recording, outcome in outcomes.items() if recording.kind == kind})
+    error_row("all", outcomes)
     table("CPU seconds per second", ["Input", "Seconds", "faster-whisper", args.model, "Ratio"])
-    our_text(sentences[-1].samples)  # loads the kernels and dictionaries
-    cpu_row("files", files[: args.timed_files], lambda x: peer.transcribe(x, args.file_setting), our_text)
-    cpu_row("sentences", sentences[: args.timed_sentences], lambda x: peer.transcribe(x, args.short_setting), our_text)
+    for name, sample in timed.items():
+        cpu_row(name, [outcomes[recording] for recording in sample])
 
 
 def shuffled_recordings(corpora: Path, split: str) -> list[Recording]:
@@ -88,31 +100,23 @@ def shuffled_recordings(corpora: Path, split: str) -> list[Recording]:
     return recordings
 
 
-def error_row(name: str, texts: dict[Recording, tuple[str, str]]) -> None:
-    if not texts:
+def error_row(name: str, outcomes: dict[Recording, Outcome]) -> None:
+    if not outcomes:
         return
-    references = [JAPANESE.scoring_units(recording.utterance.text) for recording in texts]
+    references = [JAPANESE.scoring_units(recording.utterance.text) for recording in outcomes]
     percentages = []
-    for side in zip(*texts.values(), strict=True):
-        errors = total(map(count_errors, references, map(JAPANESE.scoring_units, side)))
+    for texts in zip(*(outcome.texts for outcome in outcomes.values()), strict=True):
+        errors = total(map(count_errors, references, map(JAPANESE.scoring_units, texts)))
         percentages.append(errors.edit_percent)
-    row(name, len(texts), sum(map(len, references)), *percentages)
+    row(name, len(outcomes), sum(map(len, references)), *percentages)
 
 
-def cpu_row(name: str, recordings: Sequence[Recording], *sides: Callable[[np.ndarray], str]) -> None:
-    if not recordings:
+def cpu_row(name: str, outcomes: Sequence[Outcome]) -> None:
+    if not outcomes:
         return
-    audio_seconds = 0.0
-    cpu_seconds = [0.0, 0.0]
-    for recording in recordings:
-        samples = recording.samples
-        audio_seconds += len(samples) / RATE
-        for side, transcribe in enumerate(sides):
-            started = time.process_time()
-            transcribe(samples)
-            cpu_seconds[side] += time.process_time() - started
-    peers, ours = cpu_seconds
-    row(name, round(audio_seconds), peers / audio_seconds, ours / audio_seconds, peers / ours)
+    seconds = sum(outcome.seconds for outcome in outcomes)
+    peers, ours = np.sum([outcome.cpu_seconds for outcome in outcomes], axis=0) / seconds
+    row(name, round(seconds), peers, ours, peers / ours)
 
 
 if __name__ == "__main__":

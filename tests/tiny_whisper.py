@@ -6,6 +6,7 @@ STAGE = {
     "kind": "attention",
     "repository": "openai/whisper-tiny",
     "checksum": "7ebd0e69e78190ffe1438491fa05cc1f5c1aa3a4c4db3bc1723adbb551ea2395",
+    "max_cost": 100,  # as turbo allows
 }
 
 

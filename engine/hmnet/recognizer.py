@@ -122,6 +122,10 @@ class Recognizer:
         hiss = np.random.default_rng(0).normal(0, 0.01, 8000)
         for unit in self.model.card.units:
             self.recognize(hiss, sample_rate=16000, unit=unit)
+        if self.model.whisper:
+            from hmnet.pipeline.stages.attention.listening import warm_up  # other models start sooner without it
+
+            warm_up(self.model)
         if everything and (network := self.model.decoding_networks.get("words")):
             word = network.lexicon.entry(0, self.model.card.phones).term.text
             with suppress(InputError):  # the first word may be one that cannot be read

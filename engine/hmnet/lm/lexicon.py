@@ -112,12 +112,14 @@ class Lexicon:
         return [self.entry(number, phone_set) for number in range(len(self.entry_terms))]
 
     def lookup(self, text: str, phone_set: Sequence[str]) -> list[Entry]:
+        return [self.entry(number, phone_set) for number in self.entries_written(text)]
+
+    def entries_written(self, text: str) -> list[int]:
         """Return the entries that are written this way, in either case."""
         keys, entries = self._index
         key = hash(text.casefold())
         numbers = entries[keys.searchsorted(key) : keys.searchsorted(key, "right")]
-        found = (self.entry(number, phone_set) for number in numbers)
-        return [entry for entry in found if entry.term.text.casefold() == text.casefold()]
+        return [n for n in numbers.tolist() if self.term(self.entry_terms[n]).text.casefold() == text.casefold()]
 
     @cached_property
     def _index(self) -> tuple[Records, Records]:

@@ -86,13 +86,14 @@ class AttentionDecoding(Strict):
     kind: Literal["attention"] = "attention"
     repository: Repository
     checksum: Checksum  # of its model.safetensors
-    # Where the passes differ, the first one's words cost `first_pass_cost`, and this much for each nat by which the
-    # decoder prefers its own, up to `max_log_odds`.
-    decoder_weight: float = Field(1, ge=0, le=10)
+    # Where the passes differ, the first one's words cost `first_pass_cost`, and these weights for each nat by which the
+    # decoder and the n-gram prefer the second's. The sum is kept within `max_cost`, so the sound can always overrule.
     first_pass_cost: float = Field(0, ge=-20, le=20)
-    max_log_odds: float = Field(20, gt=0, le=100)
+    decoder_weight: float = Field(1, ge=0, le=10)
+    ngram_weight: float = Field(1, ge=0, le=10)
+    max_cost: float = Field(60, gt=0, le=200)
     # Logistic weights for the features of a word, in `pipeline.stages.attention.confidence`.
-    confidence: tuple[float, float, float, float, float, float] = (3, 1, 0, 0.5, -0.5, 0)
+    confidence: tuple[float, float, float, float, float, float] = (1.5, 0, 0, 0.7, 0, 0.25)
     cpu_cost: float = Field(0.1, gt=0)  # as the card's, which counts the first pass alone
 
 

@@ -32,7 +32,7 @@ class Model:
     hmnet: HMnet
     scorer: Scorer
     decoding_networks: Mapping[Unit, DecodingNetwork]
-    whisper: "Whisper | None" = None  # for the card's attention stage
+    whisper: "Whisper | None" = None  # for the card's attention stage; a model in training has none
 
     @property
     def writing(self) -> Writing:
@@ -70,7 +70,8 @@ class Model:
     def second_pass(self, options: Options) -> AttentionDecoding | None:
         """Return the card's attention stage, unless these options use the first pass alone."""
         wants_text = options.unit == "words" and options.grammar is None
-        return self.card.attention if wants_text and options.effort in ("careful", "normal") else None
+        has_time = options.effort in ("careful", "normal")
+        return self.card.attention if self.whisper and wants_text and has_time else None
 
     def voice_sets(self, voice: Voice) -> list[int]:
         chosen = [number for number, name in enumerate(self.card.voices) if voice in ("auto", name)]

@@ -13,6 +13,7 @@ from hmnet.pipeline.stages.chain import final_result, is_slow, needs_audio
 from hmnet.pipeline.stages.parallel import run_stages_in_order
 from hmnet.pipeline.task import Task
 from hmnet.results import Done, Event, Final, Result
+from hmnet.text import Writing
 
 
 def recognize_recording(model: Model, recording: Recording, options: Options, jobs: int | None = None) -> Result:
@@ -52,6 +53,6 @@ def gather_result(model: Model, options: Options, events: Iterable[Event]) -> Re
 
 def result_without_segments(model: Model, options: Options, texts: list[str], done: Done) -> Result:
     """For a caller that keeps the segments elsewhere, and gives only their texts."""
-    separator = model.writing.separator if options.unit == "words" else " "
-    text = separator.join(filter(None, texts))
+    writing = model.writing if options.unit == "words" else Writing()
+    text = writing.join(texts)
     return Result(text, done.duration, model.card.name, model.card.version, segments=[], skipped=done.skipped)

@@ -24,15 +24,15 @@ def two_pass(tmp_path_factory):
 
 @pytest.fixture
 def decoder_says(monkeypatch):
-    """Stand in for a Whisper that is sure of a text. Return the lengths of the clips that it gets."""
+    """Stand in for a Whisper that is sure of these texts, one for each clip. Return the lengths of the clips that it gets."""
 
-    def script(text):
+    def script(*texts, log_odds=1000):
         class Clip:
             def transcribe(self, draft):
-                return text
+                return texts[min(len(heard), len(texts)) - 1]
 
             def log_odds(self, text, variants):
-                return [1000] * len(variants)
+                return [log_odds] * len(variants)
 
         heard = []
         monkeypatch.setattr(Whisper, "encode", lambda _, samples, language: heard.append(len(samples)) or Clip())
@@ -106,6 +106,18 @@ def test_the_decoders_words_get_readings_phones_and_times(two_pass, neural, deco
 def test_text_that_the_sound_does_not_support_gives_way_to_the_first_pass(two_pass, decoder_says, text):
     decoder_says(text)
     assert plain(recognize(two_pass, talk(HOTEL, WEATHER, pause=0.2), endpoint_silence=5).text) == HOTEL + WEATHER
+
+
+def test_a_clause_that_the_decoder_leaves_out_is_heard_again_alone(two_pass, decoder_says):
+    heard = decoder_says(HOTEL, "良い天気になりましたね")
+    result = recognize(two_pass, talk(HOTEL, WEATHER, pause=0.2), endpoint_silence=5)
+    assert plain(result.text) == HOTEL + "良い天気になりましたね"
+    assert heard[1] < len(say(WEATHER)) + RATE < heard[0]
+
+
+def test_the_ngram_settles_a_homophone_that_the_decoder_doubts(two_pass, decoder_says):
+    decoder_says("いい転記になりましたね", log_odds=1)
+    assert plain(recognize(two_pass, say(WEATHER)).text) == WEATHER
 
 
 def test_added_words_are_kept(two_pass, decoder_says):

@@ -3,16 +3,19 @@
 from collections.abc import Iterator, Sequence
 from math import inf
 
+import numpy as np
 import soxr
 
+from hmnet.model.model import Model
 from hmnet.pipeline.finished import FinishedSegment
-from hmnet.pipeline.stages.attention.spans import Candidate, Span, compare, read_candidates
+from hmnet.pipeline.stages.attention.spans import Candidate, Span, compare, read_candidates, with_first_pass_in
 from hmnet.results import Word
 from hmnet.search.lattice import NO_WORD
 from hmnet.whisper.shape import LONGEST_CLIP, SAMPLE_RATE
 
 _MARGIN = 0.3  # seconds around the first pass's words, in which it may have missed some
-_LONGEST_CLAUSES = 14  # seconds; attention's cost grows with the square of a clip's length
+_CUT_BEYOND = 14  # seconds; attention's cost grows with the square of a clip's length
+_SKIPPED_PHONES = 16  # about a second of speech
 _CENTRALITY = 0.05  # seconds of pause that it is worth to cut one second further from the nearer end of a clip
 
 
@@ -20,17 +23,35 @@ def listen(segment: FinishedSegment) -> list[Span]:
     """Return the words of both passes, and the decoder's preference wherever they differ."""
     words = segment.result.words
     first = _first_pass_candidates(segment)
+
+    def listen_to(part: slice) -> list[Span]:
+        return _listen_to_clip(segment, first[part], *_times(words, part))
+
     spans = []
-    for part in clips(words, 0, len(words)):
-        spans += _listen_to_clip(segment, first[part], *_times(words, part))
+    for clip in clips(words, 0, len(words)):
+        stop = clip.start
+        for span in listen_to(clip):
+            part = slice(stop, stop + len(span.first))
+            stop = part.stop
+            spans += listen_to(part) if part != clip and _is_skipped(span) else [span]
     return spans
+
+
+def warm_up(model: Model) -> None:
+    """Run Whisper once and open the dictionaries, so that the first segment waits for neither."""
+    assert model.whisper is not None
+    lexicon = model.decoding_networks["words"].lexicon
+    word = lexicon.term(lexicon.term_count - 1).text
+    model.whisper.encode(np.zeros(0, np.float32), model.card.language).log_odds(word, [""])
+    read_candidates(word, model.writing)
+    lexicon.entries_written(word)
 
 
 def clips(words: Sequence[Word], first: int, stop: int) -> Iterator[slice]:
     """Cut a long run of words at its longest pauses."""
     start = words[first].start
     end = words[stop - 1].end
-    if end - start <= _LONGEST_CLAUSES or stop - first == 1:
+    if end - start <= _CUT_BEYOND or stop - first == 1:
         yield slice(first, stop)
         return
 
@@ -41,6 +62,15 @@ def clips(words: Sequence[Word], first: int, stop: int) -> Iterator[slice]:
     cut = max(range(first + 1, stop), key=merit)
     yield from clips(words, first, cut)
     yield from clips(words, cut, stop)
+
+
+def _is_skipped(span: Span) -> bool:
+    """Whisper sometimes leaves a clause out, and then writes it well if it hears that clause alone."""
+    first, second = (
+        sum(len(entry.phones) for word in words if word.term.kind != "filler" for entry in word.entries[:1])
+        for words in (span.first, span.second)
+    )
+    return first - 2 * second >= _SKIPPED_PHONES
 
 
 def _times(words: Sequence[Word], part: slice) -> tuple[float, float]:
@@ -78,11 +108,7 @@ def _listen_to_clip(segment: FinishedSegment, first: list[Candidate], start: flo
     spans = compare(first, second)
     disputed = [span for span in spans if not span.agreed]
     if disputed:
-        variants = [text_of(_with_first_pass_in(span, spans)) for span in disputed]
+        variants = [text_of(with_first_pass_in(span, spans)) for span in disputed]
         for span, log_odds in zip(disputed, clip.log_odds(text_of(second), variants), strict=True):
             span.log_odds = log_odds
     return spans
-
-
-def _with_first_pass_in(disputed: Span, spans: Sequence[Span]) -> list[Candidate]:
-    return [word for span in spans for word in (span.first if span is disputed else span.second)]

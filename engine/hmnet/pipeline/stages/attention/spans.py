@@ -69,6 +69,11 @@ def compare(first: list[Candidate], second: list[Candidate]) -> list[Span]:
     return spans
 
 
+def with_first_pass_in(disputed: Span, spans: Sequence[Span]) -> list[Candidate]:
+    """Return the decoder's words, but for one span."""
+    return [word for span in spans for word in (span.first if span is disputed else span.second)]
+
+
 def _joined(spans: Sequence[Span]) -> Span:
     return Span([word for span in spans for word in span.first], [word for span in spans for word in span.second])
 

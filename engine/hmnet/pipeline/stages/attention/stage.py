@@ -1,4 +1,4 @@
-"""Choosing between the passes, span by span, by the decoder's preference and by how the words fit the sound."""
+"""Choosing between the passes, span by span, by the decoder, the n-gram and how the words fit the sound."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,6 +11,7 @@ from hmnet.pipeline.first_pass import search_scores
 from hmnet.pipeline.stages.attention.choices import Branch, Choice, Choices
 from hmnet.pipeline.stages.attention.confidence import evidence
 from hmnet.pipeline.stages.attention.listening import listen
+from hmnet.pipeline.stages.attention.ngram_odds import ngram_log_odds
 from hmnet.pipeline.stages.attention.spans import Candidate, Span
 from hmnet.pipeline.task import Task
 from hmnet.search.confidence import confidence
@@ -31,17 +32,19 @@ def choose(segment: FinishedSegment, spans: Sequence[Span], settings: AttentionD
     added = {entry.term for entry, _ in added_words_for(model, options.words)}
     phones = set(model.card.phones)
     branches = []
-    for span in spans:
+    for place, span in enumerate(spans):
         second = [_sayable(word, phones) for word in span.second]
         is_open = all(word.entries for word in second) and not any(word.term in added for word in span.first)
         if span.agreed or not is_open:
             branches.append([Branch(span, span.first, 0)])
         else:
-            cost = first_pass_cost(span, settings)
+            cost = _first_pass_cost(span, ngram_log_odds(model.decoding_networks["words"], spans, place), settings)
             branches.append([Branch(span, span.first, max(cost, 0)), Branch(span, second, max(-cost, 0))])
 
     choices = Choices(branches, model.card.phones)
     task = Task(model, options, choices)
+    beam = task.search_settings.beam + settings.max_cost  # a branch pays its cost before its sound is heard
+    task.search_settings = task.search_settings.model_copy(update={"beam": beam, "word_beam": beam})
     lattice = search_scores(task, segment.scores, segment.result.voice)
     steps = [step for step in lattice.best_path() if step.label != NO_WORD]
     if not lattice.complete or not steps:
@@ -61,10 +64,10 @@ def choose(segment: FinishedSegment, spans: Sequence[Span], settings: AttentionD
     return replace(chosen, terms=terms_of(task, steps))
 
 
-def first_pass_cost(span: Span, settings: AttentionDecoding) -> float:
+def _first_pass_cost(span: Span, ngram_odds: float, settings: AttentionDecoding) -> float:
     """Return what the first pass's words cost above the decoder's, before the sound is heard."""
-    log_odds = min(max(span.log_odds, -settings.max_log_odds), settings.max_log_odds)
-    return settings.first_pass_cost + settings.decoder_weight * log_odds
+    cost = settings.first_pass_cost + settings.decoder_weight * span.log_odds + settings.ngram_weight * ngram_odds
+    return min(max(cost, -settings.max_cost), settings.max_cost)
 
 
 def _sayable(word: Candidate, phones: set[str]) -> Candidate:
