@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -22,12 +22,13 @@ def serve(
     model: Annotated[str | None, Option(metavar="NAME", help="The default model.")] = None,
     models: p.Models = None,
     jobs: p.Jobs = None,
+    device: Annotated[Literal["cpu", "cuda"] | None, Option(help="Where second passes run; by default cpu.")] = None,
 ) -> None:
     """Serve REST, WebSocket streams and the web page. Other settings are HMNET_* variables."""
     from hmnet_server.main import serve as run
     from hmnet_server.settings import ServerSettings
 
-    given = {"host": host, "port": port, "default_model": model, "models": models, "workers": jobs}
+    given = {"host": host, "port": port, "default_model": model, "models": models, "workers": jobs, "device": device}
     try:
         settings = ServerSettings(**{name: value for name, value in given.items() if value is not None})  # type: ignore[arg-type]
     except ValueError as error:
@@ -63,7 +64,7 @@ def list_models(
 
 @models.command()
 def pull(name: Annotated[str, Argument(help="A model that needs a download.")], models: p.Models = None) -> None:
-    """Download what a model needs, and check that it loads."""
+    """Download what a model needs, convert it, and check that it loads."""
     p.engine(name, models, None)
     print(f"{name} is ready.", file=sys.stderr)
 

@@ -9,19 +9,19 @@ import numpy as np
 import safetensors.numpy
 
 from hmnet._util.arrays import Arrays, Floats
-from hmnet._util.files import write_whole
+from hmnet._util.files import whole_file, write_whole
 from hmnet.audio.inputs import read_any
 from hmnet.whisper.checkpoint import CONFIG_FILE, Checkpoint
 from hmnet.whisper.decoder import CrossAttention, Decoder
 from hmnet.whisper.encoder import Layer, Stem
 from hmnet.whisper.features import SILENCE, log_mel
-from hmnet.whisper.model import part_file, with_tail
+from hmnet.whisper.model import EMBEDDINGS_FILE, part_file, with_tail
 from hmnet.whisper.padding import no_padding, summarize
 from hmnet.whisper.quantization import quantize
 from hmnet.whisper.shape import WINDOW_FRAMES
 from hmnet.whisper.tokenizer import TOKENIZER_FILE, Tokenizer
 
-VERSION = 1  # of what it writes; a new one converts again
+VERSION = 2  # of what it writes; a new one converts again
 _ENCODER_CENTROIDS = 64
 _DECODER_CENTROIDS = 128
 # Inputs that come from a layer norm have a few large channels, the same ones whatever is said. Others do not.
@@ -61,7 +61,10 @@ def convert(checkpoint: Checkpoint, folder: Path) -> Iterator[str]:
         for name, inputs in observations.items():
             weights |= quantize(weights, name, None if name.endswith(_UNSMOOTHED) else inputs[:speech])
         yield _write(folder, f"encoder{number}", weights)
-    yield _write(folder, "decoder", _convert_decoder(checkpoint, reference, states, speech))
+    weights = _convert_decoder(checkpoint, reference, states, speech)
+    with whole_file(folder / EMBEDDINGS_FILE) as file:
+        np.save(file, weights.pop("embeddings"))
+    yield _write(folder, "decoder", weights)
 
 
 def _read_reference() -> _Reference:

@@ -1,5 +1,7 @@
 """A converted Whisper in memory."""
 
+import ctypes
+import platform
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,8 @@ from hmnet.whisper.session import Device
 from hmnet.whisper.shape import LONGEST_CLIP, SAMPLE_RATE, TAIL_SECONDS, Shape
 from hmnet.whisper.tokenizer import TOKENIZER_FILE, Tokenizer
 
+EMBEDDINGS_FILE = "embeddings.npy"
+
 
 class Whisper:
     """Safe to share between threads."""
@@ -23,11 +27,13 @@ class Whisper:
         self._shape = Shape.model_validate_json((folder / CONFIG_FILE).read_bytes())
         self._tokenizer = Tokenizer(folder / TOKENIZER_FILE)
         weights = _read(folder, "decoder")
+        weights["embeddings"] = np.load(folder / EMBEDDINGS_FILE, mmap_mode="r")  # a language uses few of the rows
         self._cross_attention = CrossAttention(weights, self._shape.decoder_layers, device)
         self._decoder = Decoder(weights, self._shape.decoder_layers, device)
         del weights
         layers = (_read(folder, f"encoder{number}") for number in range(self._shape.encoder_layers))
         self._encoder = Encoder(_read(folder, "stem"), layers, device)
+        _return_free_memory()
 
     def encode(self, samples: Floats, language: str) -> EncodedClip:
         """Take up to `LONGEST_CLIP` seconds at 16 kHz."""
@@ -43,6 +49,12 @@ def with_tail(samples: Floats) -> Floats:
 
 def part_file(folder: Path, part: str) -> Path:
     return folder / f"{part}.safetensors"
+
+
+def _return_free_memory() -> None:
+    """Building the graphs leaves gaps between the weights, a fifth of their size, which glibc would keep."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _read(folder: Path, part: str) -> Arrays:

@@ -32,7 +32,8 @@ class EncodedClip:
         written: list[int] = []
         pending = self._prompt  # certain, but not yet in the cache
         while len(written) < limit:
-            guesses = continuation(drafted, written)[:_DRAFTED]
+            rest = continuation(drafted, written)
+            guesses = rest[:_DRAFTED]
             known = len(self._prompt) + len(written)
             tokens = pending + guesses
             visible = np.tri(len(tokens), known + len(guesses), known - len(pending), dtype=bool)
@@ -42,6 +43,8 @@ class EncodedClip:
             written += best[:accepted]
             if best[accepted] == self._tokenizer.end:
                 break
+            start = len(drafted) - len(rest)
+            drafted[start + accepted : start + len(guesses)] = self._with_marks(guesses[accepted:], best[accepted:])
             pending = [best[accepted]]
             written += pending
             cache = {name: array[:, : known + accepted] for name, array in step.cache.items()}
@@ -53,6 +56,15 @@ class EncodedClip:
         pairs = [_up_to_difference(tokens, self._tokens(variant)) for variant in variants]
         scores = self._log_probabilities([sequence for pair in pairs for sequence in pair])
         return [ours - theirs for ours, theirs in zip(scores[::2], scores[1::2], strict=True)]
+
+    def _with_marks(self, guesses: list[int], best: list[int]) -> list[int]:
+        """Put punctuation into a draft where the decoder expected some, so that it costs no step of its own."""
+        revised = []
+        for guess, expected in zip(guesses, best, strict=False):
+            if self._tokenizer.is_mark(expected) and not self._tokenizer.is_mark(guess):
+                revised.append(expected)
+            revised.append(guess)
+        return revised
 
     def _tokens(self, text: str) -> list[int]:
         return [*self._tokenizer.encode(text), self._tokenizer.end][: MAX_TOKENS - len(self._prompt)]

@@ -5,7 +5,7 @@ from pydantic import BaseModel, ConfigDict, Field
 SAMPLE_RATE = 16000
 FRAME_RATE = 50  # of the encoder's states
 WINDOW_FRAMES = 1500  # Whisper was trained on clips padded to this length
-TAIL_SECONDS = 0.5  # of true silence after each clip, which its last frames attend to by position
+TAIL_SECONDS = 0.25  # of true silence after each clip, which its last frames attend to by position
 LONGEST_CLIP = WINDOW_FRAMES / FRAME_RATE - TAIL_SECONDS
 MAX_TOKENS = 448
 HEAD_SIZE = 64

@@ -35,6 +35,11 @@ class Tokenizer:
         """The bytes of an unfinished character are dropped."""
         return self._encoding.decode(tokens, errors="ignore")
 
+    def is_mark(self, token: int) -> bool:
+        """Tell whether a token is punctuation or a space."""
+        text = self.decode([token]) if token < self.end else ""
+        return bool(text) and not any(map(str.isalnum, text))
+
     def _command(self, name: str) -> int:
         if f"<|{name}|>" not in self._commands:
             raise ModelError(f"this Whisper has no token for {name!r}")

@@ -24,7 +24,7 @@ def two_pass(tmp_path_factory):
 
 @pytest.fixture
 def decoder_says(monkeypatch):
-    """Stand in for a Whisper that is sure of these texts, one for each clip. Return the lengths of the clips that it gets."""
+    """Stand in for a Whisper that writes these texts, one for each clip. Return the clips' lengths."""
 
     def script(*texts, log_odds=1000):
         class Clip:
