@@ -226,14 +226,15 @@ class Decoder:
 
     def _pause_columns(self, scores: Floats) -> Ints:
         columns = self.graph.pause_columns
-        return columns[columns < scores.shape[1]]  # a profile, or the least effort, scores one voice set
+        scored = columns < scores.shape[1]  # a profile, or the least effort, scores one voice set
+        return np.asarray(columns[scored])
 
     def _floor_pause_scores(self, scores: Floats, floors: Floats) -> Floats:
         """Raise the pause's scores to the floors, and note by how much, so that the result can show its true cost."""
         columns = self._pause_columns(scores)
         shortfalls = np.maximum(floors - scores[:, columns].max(axis=1), 0)
         self._pause_discounts += (shortfalls / self.settings.lm_weight).tolist()
-        self._short_answer = self._short_answer.extended(scores, np.count_nonzero(shortfalls))
+        self._short_answer = self._short_answer.extended(scores, int(np.count_nonzero(shortfalls)))
         floored = scores.copy()
         floored[:, columns] = np.maximum(scores[:, columns], floors[:, None])
         return floored

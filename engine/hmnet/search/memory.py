@@ -120,9 +120,9 @@ class SearchMemory(NamedTuple):
             histogram=np.empty(_HISTOGRAM_BINS, np.int32),
         )
 
-    def copy(self) -> Self:
+    def copy(self) -> "SearchMemory":
         # As bytes, because numpy copies records field by field.
-        return self._make(np.frombuffer(bytearray(array.data), array.dtype) for array in self)
+        return SearchMemory(*(np.frombuffer(bytearray(array.data), array.dtype) for array in self))
 
 
 def _hash_table(records: int) -> Ints:
