@@ -38,7 +38,9 @@ def test_a_reading_is_found_however_it_is_set_off(form, word, reading):
     assert entries(form.format(word, reading)) == [(word, JAPANESE.tidy_reading(reading), 0)]
 
 
-@pytest.mark.parametrize("line", ["渋谷，シブヤ，２", "渋谷、シブヤ、2", "渋谷;シブヤ;2,0", "渋谷（シブヤ）,2", "渋谷（シブヤ） ＋２"])
+@pytest.mark.parametrize(
+    "line", ["渋谷，シブヤ，２", "渋谷、シブヤ、2", "渋谷;シブヤ;2,0", "渋谷（シブヤ）,2", "渋谷（シブヤ） ＋２"]
+)
 def test_a_boost_may_follow(line):
     assert entries(line) == [("渋谷", "シブヤ", 2)]
 

@@ -98,3 +98,7 @@ def test_the_pauses_of_a_partial_path_are_those_of_the_lattice(recognizer):
     words = [step.frames for step in first_pass.decoder.finish().best_path() if step.label != NO_WORD]
     assert pauses[1:] == [word[0] - before[-1] for before, word in pairwise(words)]
     assert max(pauses) > 0.4 * recognizer.model.frame_rate
+
+
+def test_numbers_in_two_segments_do_not_fuse(neural):
+    assert neural.recognize(talk("120", "350"), sample_rate=RATE, punctuation=False).text == "120 350"
