@@ -67,8 +67,8 @@ def _with_distinct_names(found: list[Found]) -> list[Found]:
         folders = [Path(os.path.abspath(named[number].audio)).parent for number in clash]
         shared = os.path.commonpath(folders)
         for number, folder in zip(clash, folders, strict=True):
-            name = folder.relative_to(shared) / named[number].name
-            named[number] = named[number]._replace(name=name.as_posix())
+            path = folder.relative_to(shared) / named[number].name
+            named[number] = named[number]._replace(name=path.as_posix())
     for clash in _clashes(named):
         if len({named[number].audio for number in clash}) > 1:
             for number in clash:

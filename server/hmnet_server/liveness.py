@@ -3,7 +3,6 @@
 import math
 import socket
 import time
-from asyncio.trsock import TransportSocket
 
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
@@ -35,7 +34,7 @@ class PingingProtocol(WebSocketsSansIOProtocol):
         self.transport.write(b"".join(self.conn.data_to_send()))
 
 
-def enable_tcp_keepalive(listener: TransportSocket, idle_timeout: float) -> None:
+def enable_tcp_keepalive(listener: socket.socket, idle_timeout: float) -> None:
     """Have the system drop connections whose peer has vanished or never reads. They inherit this from the listener."""
     interval = math.ceil(idle_timeout / _TCP_PROBES)
     options = {

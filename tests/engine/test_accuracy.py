@@ -1,6 +1,5 @@
 """A ceiling on each bundled model's error. The sentences are fixed: a model that fails here is mended, not excused."""
 
-import pytest
 from rapidfuzz.distance import Levenshtein
 
 from synthetic import RATE, say

@@ -56,7 +56,7 @@ def _mulaw_table() -> NDArray[np.int16]:
     exponent = (code >> 4) & 7
     mantissa = code & 15
     magnitude = ((mantissa * 8 + bias) << exponent) - bias
-    return np.where(code & 128, -magnitude, magnitude).astype(np.int16)
+    return np.asarray(np.where(code & 128, -magnitude, magnitude), np.int16)
 
 
 def _alaw_table() -> NDArray[np.int16]:
@@ -66,7 +66,7 @@ def _alaw_table() -> NDArray[np.int16]:
     mantissa = code & 15
     leading_bit = np.where(exponent, 256, 0)
     magnitude = (leading_bit + mantissa * 16 + 8) << np.maximum(exponent - 1, 0)
-    return np.where(code & 128, magnitude, -magnitude).astype(np.int16)
+    return np.asarray(np.where(code & 128, magnitude, -magnitude), np.int16)
 
 
 class SampleFormat(NamedTuple):

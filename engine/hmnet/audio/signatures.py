@@ -39,7 +39,7 @@ _RATE_DIVISORS = {3: 1, 2: 2, 0: 4}  # by the version's bits: MPEG 1, 2 and 2.5
 class _Frames(NamedTuple):
     """How the start of the data fits one format's frames."""
 
-    count: int  # whose headers are right
+    valid_headers: int
     contradicted: bool
 
 
@@ -48,7 +48,7 @@ def container_name(data: bytes) -> str | None:
         if re.match(signature, data):
             return name
     for name, frame_size in _FRAME_SIZES.items():
-        if _follow_frames(data, frame_size).count == _FRAMES_TO_CHECK:
+        if _follow_frames(data, frame_size).valid_headers == _FRAMES_TO_CHECK:
             return name
     return None
 

@@ -25,7 +25,7 @@ class Checkpoint:
         self.shape = Shape.model_validate_json(paths[CONFIG_FILE].read_bytes())
 
     def stem(self) -> Arrays:
-        weights = {"positions": self._read("encoder.embed_positions.weight").astype(np.float16)}
+        weights: Arrays = {"positions": self._read("encoder.embed_positions.weight").astype(np.float16)}
         for name in ("conv1", "conv2"):
             kernel = self._read(f"encoder.{name}.weight").T
             weights[f"{name}.weight"] = kernel.reshape(-1, self.shape.width)
@@ -40,7 +40,7 @@ class Checkpoint:
         generation = json.loads(self.paths[_GENERATION_FILE].read_bytes())
         embeddings = self._read("decoder.embed_tokens.weight")
         written = np.arange(generation["eos_token_id"] + 1)
-        weights = {
+        weights: Arrays = {
             "embeddings": embeddings.astype(np.float16),
             "positions": self._read("decoder.embed_positions.weight"),
             "output.weight": embeddings[: len(written)].T,

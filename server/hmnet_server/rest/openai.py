@@ -11,7 +11,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
 from hmnet.errors import InputError
-from hmnet.formats import RecordingInfo
+from hmnet.formats import Format, RecordingInfo
 from hmnet.options import Options
 from hmnet.results import Done, Final, Result, Segment, Skipped
 from hmnet_server import openai_fields
@@ -23,7 +23,8 @@ from hmnet_server.rest.uploads import TheUpload, Upload, describe_body
 from hmnet_server.service import TheService
 
 router = APIRouter(prefix="/v1", tags=["OpenAI"])
-_FORMATS = ("json", "verbose_json", "diarized_json", "text", "srt", "vtt")
+_FILE_FORMATS: dict[str, Format] = {"text": "text", "srt": "srt", "vtt": "vtt"}
+_FORMATS = ("json", "verbose_json", "diarized_json", *_FILE_FORMATS)
 _FIELDS: dict[str, dict[str, Any]] = {
     "model": {"description": "One of ours. OpenAI's names mean the default model."},
     "language": {"description": "Refused unless it is the model's."},
@@ -59,8 +60,8 @@ async def transcribe(request: Request, service: TheService, upload: TheUpload) -
     if (upload.text("stream") or "").lower() in ("true", "1"):
         return await line_by_line_response(request, service, _deltas(job), _error_event, _EVENT_STREAM)
     result = await job.recognize()
-    if form in ("text", "srt", "vtt"):
-        return await formatted_response(service, result, form, RecordingInfo("", model.writing, options))
+    if form in _FILE_FORMATS:
+        return await formatted_response(service, result, _FILE_FORMATS[form], RecordingInfo("", model.writing, options))
     body = {"text": result.text, "usage": {"type": "duration", "seconds": math.ceil(result.duration)}}
     body |= _skipped_field(result.skipped)
     if form == "verbose_json":

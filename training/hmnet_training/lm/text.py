@@ -55,7 +55,7 @@ class Text:
 
     def selected(self, sentences: Ints) -> "Text":
         """Return the text that has these sentences, in this order."""
-        lengths = np.bincount(self.sentence_numbers())
+        lengths = np.bincount(self.sentence_numbers()).astype(np.int32)
         return Text(self.entries, _runs(self.tokens, lengths, sentences))
 
     def run_together(self, chance: float) -> "Text":
