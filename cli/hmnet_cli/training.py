@@ -98,13 +98,10 @@ def lm(
 ) -> None:
     """Mix a domain's text into a model's language model, and publish the result as a new model."""
     from hmnet_training.lm.domain import publish_domain_model
-    from hmnet_training.publishing import check_name_is_free
 
     store = Store(models)
-    if not force:
-        check_name_is_free(name, store.folder)
     readings = p.checked_options(words=words).get("words")
-    print(publish_domain_model(text_file, store.locate(base), name, weight, readings, store.folder, jobs))
+    print(publish_domain_model(text_file, store.locate(base), name, weight, readings, store.folder, jobs, force=force))
 
 
 def evaluate(

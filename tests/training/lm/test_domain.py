@@ -1,7 +1,10 @@
+import pytest
+
 import hmnet
 from hmnet.model.store import BUNDLED
 from hmnet.text import writing_for
 from hmnet.text.terms import Entry, Term
+from hmnet_training.lm import domain
 from hmnet_training.lm.domain import publish_domain_model
 from hmnet_training.lm.listed_words import read_with_words
 from hmnet_training.lm.text import BREAK
@@ -29,3 +32,18 @@ def test_a_domain_model_keeps_the_readings_of_listed_words(tmp_path):
     model = recognizer.model
     unused = model.decoding_networks["words"].lexicon.lookup("一尺八寸山", model.card.phones)
     assert {entry.term.reading for entry in unused} == {"ミオウヤマ"}
+
+
+def test_a_name_that_is_taken_during_the_work_is_not_replaced(tmp_path, monkeypatch):
+    rival = tmp_path / "inn" / "model.json"
+
+    def publish_rival(network, *_):
+        rival.parent.mkdir()
+        rival.write_text("the rival's card")
+        return network
+
+    monkeypatch.setattr(domain, "mix_domain", publish_rival)
+    (tmp_path / "domain.txt").write_text("旅館の予約\n", "utf-8")
+    with pytest.raises(hmnet.InputError, match="--force"):
+        publish_domain_model(tmp_path / "domain.txt", BUNDLED / "ja-hmnet", "inn", 0.5, None, tmp_path, 1)
+    assert rival.read_text() == "the rival's card"

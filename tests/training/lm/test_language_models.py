@@ -11,7 +11,7 @@ from hmnet.text.terms import Entry, Term
 from hmnet_training.lm import arpa, mixing
 from hmnet_training.lm.classes import build_class_ngram
 from hmnet_training.lm.kneser_ney import estimate
-from plain_search import PHONES, ngram_table, random_vocabulary
+from plain_search import PHONES, ngram_table, random_network
 
 SIZE = 30
 BASE = np.append(0, np.full(SIZE - 1, 1 / (SIZE - 1)))
@@ -89,14 +89,14 @@ def test_a_class_ngram_joins_what_a_bigram_cannot_see_across():
 
 
 def test_arpa_and_dictionary_come_back_as_they_were_exported():
-    vocabulary = random_vocabulary(np.random.default_rng(0))
-    dictionary, text = arpa.export(vocabulary, PHONES)
+    network = random_network(np.random.default_rng(0))
+    dictionary, text = arpa.export(network, PHONES)
     lexicon = Lexicon.build(parse_dictionary(dictionary, "d"), PHONES)
     ngram = arpa.parse_arpa("A preamble that mentions\n\\1-grams:\np w\n" + text.replace("\n", "\r\n"), "lm", lexicon)
-    assert lexicon.entries(PHONES) == vocabulary.lexicon.entries(PHONES)
+    assert lexicon.entries(PHONES) == network.lexicon.entries(PHONES)
     stored = DecodingNetwork.from_arrays(DecodingNetwork(lexicon, ngram).to_arrays(), len(PHONES)).ngram
     expected = {
-        words: pytest.approx(costs, abs=0.04) for words, costs in ngram_table(vocabulary.ngram).items() if words != (0,)
+        words: pytest.approx(costs, abs=0.04) for words, costs in ngram_table(network.ngram).items() if words != (0,)
     }
     assert {words: costs for words, costs in ngram_table(stored).items() if words != (0,)} == expected
 

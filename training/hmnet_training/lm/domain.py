@@ -23,7 +23,7 @@ from hmnet_training.lm import kneser_ney, mixing
 from hmnet_training.lm.listed_words import read_with_words
 from hmnet_training.lm.text import Text
 from hmnet_training.lm.vocabulary import sentences, usual_pronunciations
-from hmnet_training.publishing import publish
+from hmnet_training.publishing import check_name_is_free, publish
 
 _MOST_NEW_NGRAMS = 500_000
 _UNIFORM_SHARE = 1e-3  # of the unigrams that the domain backs off to, so that its new words have some
@@ -31,8 +31,18 @@ _MOST_NAMED = 20  # unreadable words in the log
 
 
 def publish_domain_model(
-    text_file: Path, base: Path, name: str, weight: float, words: str | None, models: Path, jobs: int | None
+    text_file: Path,
+    base: Path,
+    name: str,
+    weight: float,
+    words: str | None,
+    models: Path,
+    jobs: int | None,
+    *,
+    force: bool = False,
 ) -> Path:
+    if not force:
+        check_name_is_free(name, models)  # before the work; publishing checks again
     model = load_model(base, download=True)
     model.decoding("words")  # refuses a model of phones alone
     card = _domain_card(model.card, name, text_file.name)
@@ -42,7 +52,7 @@ def publish_domain_model(
         text = _pronounced(read_with_words(lines, listed, card.language), model, words)
     network = mix_domain(model.decoding_networks["words"], card.phones, card.language, text, weight, listed)
     parts = {part: read_arrays(base, part, checksum) for part, checksum in card.files.items() if part != "words"}
-    return publish(card, parts | {"words": network.to_arrays()}, models)
+    return publish(card, parts | {"words": network.to_arrays()}, models, replace=force)
 
 
 def mix_domain(
