@@ -93,7 +93,7 @@ def mix(models: Sequence[Ngram], weights: Sequence[float], term_count: int) -> N
     costs = [np.zeros(1)]
     first_history = 0
     for order in range(order_count):
-        union = np.unique(np.concatenate([component.keys(order, term_count) for component in components]))
+        union = _distinct(np.concatenate([component.keys(order, term_count) for component in components]))
         histories, following = np.divmod(union, term_count)
         shares = [component.extend(order, term_count, union, histories, following) for component in components]
         probabilities = sum(shares, np.zeros(len(union)))
@@ -112,7 +112,7 @@ def normalized(model: Ngram) -> Ngram:
     """Set the back-off weights, in place, so that the probabilities after each history add up to 1."""
     for nodes in model.orders()[1:]:
         mass = _backoff_mass(model, nodes)
-        histories = np.unique(model.parents[nodes])
+        histories = _distinct(model.parents[nodes])
         model.backoffs[histories] = np.log(mass.spare_below / mass.spare)[histories]
     return model
 
@@ -159,3 +159,9 @@ def _backoff_mass(model: Ngram, nodes: slice) -> _BackoffMass:
     spare = 1 - np.bincount(parents, listed, nodes.start)
     spare_below = 1 - np.bincount(parents, below, nodes.start)
     return _BackoffMass(np.maximum(spare, _LEAST_MASS), np.maximum(spare_below, _LEAST_MASS), below)
+
+
+def _distinct(values: Ints) -> Ints:
+    """Like `np.unique`, which since NumPy 2.3 uses a hash table and takes far longer on millions of values."""
+    ordered = np.sort(values)
+    return ordered.compress(np.diff(ordered, prepend=-1) > 0)

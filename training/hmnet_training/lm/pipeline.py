@@ -85,6 +85,8 @@ def _gather_ingredients(reader: TextReader, transcripts: Text, dev: Text, given:
     writing = reader.pronouncer.writing
     texts = [transcripts, *(reader.written(source) for source in words.texts if not source.weight)]
     weighted = [WeightedText(reader.written(source), source.weight) for source in words.texts if source.weight]
+    if words.transcript_weight:
+        weighted.append(WeightedText(transcripts, words.transcript_weight))
     listed = dict.fromkeys(given if words.lexicon else (), _DICTIONARY_FREQUENCY)
     if words.least_frequency:
         listed |= reader.general_frequencies(words.least_frequency)
@@ -93,7 +95,7 @@ def _gather_ingredients(reader: TextReader, transcripts: Text, dev: Text, given:
     classes = {name: members_of(own, reader.corpora, frequencies, writing) for name, own in words.classes.items()}
     for generated in words.generated:
         text = reader.work.step(generate, generated, words, classes, reader.pronouncer.language)
-        weighted.append(WeightedText(reader.pronounced(text), generated.weight))
+        weighted.append(WeightedText(reader.pronounced(text).run_together(words.run_together), generated.weight))
     if words.spelling:
         weighted.append(WeightedText(spelling_text(texts, listed, writing), words.spelling_weight))
 

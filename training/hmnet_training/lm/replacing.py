@@ -16,7 +16,7 @@ from hmnet_training.evaluation.calibration import examples, fit_confidence
 from hmnet_training.evaluation.evaluate import evaluate, load_trial
 from hmnet_training.evaluation.replay import replaying
 from hmnet_training.evaluation.tuning import fit_rejection, save_trials
-from hmnet_training.jobs import Workspace, log
+from hmnet_training.jobs import Workspace, log, thinned
 from hmnet_training.lm.pipeline import build_word_network
 from hmnet_training.lm.sources import TextReader
 from hmnet_training.material import gather_material
@@ -67,7 +67,7 @@ def _described(old: Card, recipe: Recipe) -> Card:
 
 
 def _calibrated(card: Card, model: Model, dev: Sequence[Utterance]) -> Card:
-    chosen = dev[:: len(dev) // _CALIBRATION_RECORDINGS + 1]
+    chosen = thinned(dev, _CALIBRATION_RECORDINGS)
     confidence = fit_confidence([examples(model, "words", [load_trial(utterance)]) for utterance in chosen])
     decoding = Decoding(search=card.units["words"].search, confidence=confidence)
     return card.model_copy(update={"units": card.units | {"words": decoding}})

@@ -55,8 +55,9 @@ class Words(Strict):
     acoustics_of: str = ""  # a published model, of which only the words are made anew
     dev: tuple[Path, ...] = ()  # more held-out speech, whose transcripts help to weigh the texts
     texts: tuple[WrittenText, ...] = ()  # a path alone stands for the whole of one file
+    transcript_weight: Weight | None = None  # for the training transcripts, beside the share that dev gives them
     in_bulk: bool = False  # read the texts several times faster, with fewer of the rules that need context
-    run_together: float = Field(0, ge=0, lt=1)  # the chance that a written sentence is joined to the next
+    run_together: float = Field(0, ge=0, lt=1)  # the chance that a sentence is joined to the next
     generated: tuple[GeneratedText, ...] = ()
     slots: dict[str, Annotated[tuple[str, ...], Field(min_length=1)]] = Field({})  # templates, by name
     classes: dict[str, WordClass] = Field({})
@@ -84,7 +85,9 @@ class Words(Strict):
 
     @model_validator(mode="after")
     def _leaves_weight_to_fit(self) -> Self:
-        fixed = [text.weight or 0 for text in self.texts] + [text.weight for text in self.generated]
+        fixed = [self.transcript_weight or 0]
+        fixed += [text.weight or 0 for text in self.texts]
+        fixed += [text.weight for text in self.generated]
         if self.spelling:
             fixed.append(self.spelling_weight)
         if sum(fixed) >= 1:
