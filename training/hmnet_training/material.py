@@ -37,6 +37,7 @@ class Material(NamedTuple):
     dev: list[Utterance]
     test: list[Utterance]
     pronouncer: Pronouncer
+    speech_pronouncer: Pronouncer  # it also has the words of `speech.lexicon`
     dropped: list[str]  # a line for each utterance that was left out
 
 
@@ -84,7 +85,10 @@ def gather_material(work: Workspace, recipe: Recipe, corpora: Path, aligner: Pub
     speech = reader.read(*recipe.speech.train, training=True)
     dev = reader.read(recipe.speech.dev)
     test = reader.read(recipe.speech.test)
-    pronouncer = _pronouncer(recipe, corpora, speech)
+    for_vocabulary = _pronouncer(recipe, corpora, speech)
+    pronouncer = for_vocabulary
+    if recipe.speech.lexicon:
+        pronouncer = _pronouncer(recipe, corpora, speech, read_lexicon(corpora / recipe.speech.lexicon))
     speech = select(speech, recipe.speech.only)
     if recipe.words.lexicon == _CMUDICT:
         speech = reader.in_cmudict(speech, pronouncer)
@@ -105,7 +109,7 @@ def gather_material(work: Workspace, recipe: Recipe, corpora: Path, aligner: Pub
         dev = _held_out(speech)
         excluded = set(dev)
         speech = [utterance for utterance in speech if utterance not in excluded]
-    return Material(speech, dev, test, pronouncer, dropped)
+    return Material(speech, dev, test, for_vocabulary, pronouncer, dropped)
 
 
 def select(utterances: Sequence[Utterance], selection: Selection) -> list[Utterance]:
@@ -117,7 +121,7 @@ def select(utterances: Sequence[Utterance], selection: Selection) -> list[Uttera
     return [replace(utterance, telephone=selection.telephone) for utterance in chosen[:: selection.every]]
 
 
-def _pronouncer(recipe: Recipe, corpora: Path, speech: Sequence[Utterance]) -> Pronouncer:
+def _pronouncer(recipe: Recipe, corpora: Path, speech: Sequence[Utterance], more: Sequence[Entry] = ()) -> Pronouncer:
     words = recipe.words
     rules = Rules(read_text(corpora / words.rules), str(words.rules)) if words.rules else None
     if rules and not rules.text.strip():
@@ -129,7 +133,7 @@ def _pronouncer(recipe: Recipe, corpora: Path, speech: Sequence[Utterance]) -> P
     else:
         labelled = Counter(pair for utterance in speech for pair in utterance.pronunciations)
         dictionary = [Entry(Term(word), phones) for (word, phones), _ in labelled.most_common()]
-    return Pronouncer(recipe.language, dictionary, rules, linear=words.linear)
+    return Pronouncer(recipe.language, [*dictionary, *more], rules, linear=words.linear)
 
 
 def _cmudict() -> list[Entry]:

@@ -34,6 +34,7 @@ class Speech(Strict):
 
     train: tuple[Path, ...] = Field(min_length=1)
     only: Selection = Selection()  # of `train`
+    lexicon: Path | None = None  # more words, for aligning the speech; they do not join the vocabulary
     dev: Path | None = None  # without it, some speakers are held out
     test: Path | None = None
 
@@ -105,7 +106,7 @@ class Recipe(Strict):
         entries = _entries(path, ())
         entries |= {key: value for key, value in replaced.items() if value is not None}
         try:
-            return cls.model_validate(reduce(_merged, changes, entries))
+            return cls.model_validate(reduce(_merged, changes, entries), context=path.parent)
         except ValidationError as error:
             raise InputError(f"{path.name}: {explain(error)}") from None
 

@@ -27,6 +27,7 @@ from hmnet_training.lm.pipeline import build_vocabularies
 from hmnet_training.lm.replacing import replace_words
 from hmnet_training.material import Material, gather_material
 from hmnet_training.neural.pipeline import train_network
+from hmnet_training.neural.sources import AlignedCorpora, AlignedCorpus
 from hmnet_training.publishing import Published, check_name_is_free, publish
 from hmnet_training.recipe import Recipe
 from hmnet_training.registry import SCORERS
@@ -72,12 +73,9 @@ def carry_out(recipe: Recipe, corpora: Path, work: Workspace, models: Store, *, 
     corpus = _prepare(work, material, lender or inherited_network)
     vocabularies = build_vocabularies(work, recipe, corpora, material, corpus.phones, init, lender)
 
-    settings = recipe.gaussian
-    if recipe.scorer_table != "gaussian":  # the Gaussians only align
-        settings = settings.model_copy(update={"normalised": False})
-    elif settings.word_ends:
+    if recipe.scorer_table == "gaussian" and recipe.gaussian.word_ends:
         corpus = work.step(with_word_ends, corpus)
-    gaussians = train_gaussians(work, corpus, settings, init)
+    gaussians = _train_gaussians(work, recipe, corpus, init)
     _list_dropped([*material.dropped, *gaussians.dropped], work.folder / "dropped.txt")
     acoustics = _train_scorer(work, recipe, corpora, corpus, gaussians, init)
 
@@ -97,7 +95,8 @@ def carry_out(recipe: Recipe, corpora: Path, work: Workspace, models: Store, *, 
         voices=acoustics.voices,
         units={unit: Decoding(search=recipe.search.get(unit, SearchSettings())) for unit in vocabularies},
     )
-    parts: dict[Part, Arrays] = {"acoustic": _acoustic_arrays(acoustics, gaussians)}
+    parts: dict[Part, Arrays] = {"acoustic": _hmnet_arrays(acoustics, gaussians)}
+    parts[card.scorer_part] = parts.get(card.scorer_part, {}) | acoustics.arrays
     parts.update((unit, vocabulary.to_arrays()) for unit, vocabulary in vocabularies.items())
     card = _tuned(work, card, parts, material, recipe.tuned)
     return publish(card, parts, models.folder, share_vocabulary=recipe.share_vocabulary, replace=force)
@@ -114,7 +113,7 @@ def _bundled_aligner(language: str) -> Published | None:
 
 def _prepare(work: Workspace, material: Material, parent: Published | None) -> Corpus:
     """The corpus takes the phone set of a model that it builds on, if that has all its phones."""
-    corpus = prepare_corpus(work, material.train, material.pronouncer)
+    corpus = prepare_corpus(work, material.train, material.speech_pronouncer)
     seconds = corpus.seconds
     if seconds < _LEAST_SECONDS or len(corpus.phones) < 2:
         raise InputError(
@@ -134,11 +133,39 @@ def _list_dropped(lines: list[str], path: Path) -> None:
     log.info("%d recordings or their copies were left out: see %s", len(lines), path)
 
 
+def _train_gaussians(work: Workspace, recipe: Recipe, corpus: Corpus, init: Published | None) -> Trained:
+    settings = recipe.gaussian
+    if recipe.scorer_table != "gaussian":  # the Gaussians only align
+        settings = settings.model_copy(update={"normalised": False})
+    return train_gaussians(work, corpus, settings, init)
+
+
+def _aligned_corpora(work: Workspace, recipe: Recipe, corpora: Path, own: AlignedCorpus) -> AlignedCorpora:
+    """Return the speech of every language that shares the recipe's network."""
+    assert recipe.network
+    languages = recipe.network.languages
+    if languages is None:
+        return {recipe.language: own}
+    if recipe.language not in languages.recipes:
+        raise InputError(f"network.languages lacks the recipe's own language, {recipe.language}")
+    return {
+        language: own if language == recipe.language else _align(work, Recipe.read(path), corpora)
+        for language, path in languages.recipes.items()
+    }
+
+
+def _align(work: Workspace, recipe: Recipe, corpora: Path) -> AlignedCorpus:
+    material = gather_material(work, recipe, corpora, _bundled_aligner(recipe.language))
+    corpus = _prepare(work, material, None)
+    return AlignedCorpus.of(corpus, _train_gaussians(work, recipe, corpus, None))
+
+
 def _train_scorer(
     work: Workspace, recipe: Recipe, corpora: Path, corpus: Corpus, gaussians: Trained, init: Published | None
 ) -> Acoustics:
     if recipe.network:
-        return train_network(work, corpus, gaussians, recipe.network, corpora, init)
+        aligned = _aligned_corpora(work, recipe, corpora, AlignedCorpus.of(corpus, gaussians))
+        return train_network(work, aligned, recipe.language, recipe.network.within(corpora), init)
     if recipe.scorer_table != "gaussian":
         family = SCORERS.find(recipe.scorer_table)
         return family.train(work, corpus, gaussians, getattr(recipe, recipe.scorer_table))
@@ -147,13 +174,13 @@ def _train_scorer(
     return Acoustics(gaussians.front_end, gaussians.model.hmnet, Gaussians(), scorer.to_arrays(), tuple(voice_sets))
 
 
-def _acoustic_arrays(acoustics: Acoustics, aligner: Trained) -> Arrays:
+def _hmnet_arrays(acoustics: Acoustics, aligner: Trained) -> Arrays:
     """The HMnet also keeps the durations and the triphones of the last alignment."""
     phones = len(acoustics.hmnet.triphones)
     frame_rate = acoustics.front_end.analysis.frame_rate / acoustics.stride
     durations = fit_durations(aligner.originals, phones, frame_rate / aligner.front_end.analysis.frame_rate)
     hmnet = replace(acoustics.hmnet, durations=durations, seen_triphones=seen_triphones(aligner.originals, phones))
-    return acoustics.front_end.to_arrays() | hmnet.to_arrays() | acoustics.arrays
+    return acoustics.front_end.to_arrays() | hmnet.to_arrays()
 
 
 def _tuned(work: Workspace, card: Card, parts: dict[Part, Arrays], material: Material, fully: bool) -> Card:

@@ -4,10 +4,11 @@ import hashlib
 from abc import abstractmethod
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, SerializeAsAny, field_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, SerializeAsAny, field_validator
 
 from hmnet._util.arrays import Arrays
 from hmnet._util.registry import Registry
+from hmnet.acoustic.neural.languages import SharedOutputs
 from hmnet.acoustic.neural.shape import NetworkShape
 from hmnet.acoustic.scorer import Scorer
 from hmnet.frontend.mean import MeanSettings
@@ -18,7 +19,7 @@ from hmnet.search.settings import SearchSettings
 
 MAX_PHONES = 128
 VoiceName = Literal["pooled", "male", "female"]
-Part = Literal["acoustic", "words", "phones"]
+Part = Literal["acoustic", "network", "words", "phones"]
 Checksum = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 Repository = Annotated[str, Field(pattern=r"^\w[\w.-]*/\w[\w.-]*$")]  # on Hugging Face
 
@@ -54,6 +55,12 @@ class Network(ScorerCard):
     kind: Literal["network"] = "network"
     shape: NetworkShape
     pretrained: Pretrained | None = None
+    # If several languages share the network, the number of states of each. Its weights then have a file to themselves.
+    languages: dict[str, PositiveInt] = {}
+
+    @property
+    def outputs(self) -> SharedOutputs | None:
+        return SharedOutputs(self.languages) if self.languages else None
 
 
 class RegisteredScorer(ScorerCard):
@@ -169,6 +176,14 @@ class Card(Strict):
     @property
     def attention(self) -> AttentionDecoding | None:
         return next((stage for stage in self.stages if isinstance(stage, AttentionDecoding)), None)
+
+    @property
+    def shared_outputs(self) -> SharedOutputs | None:
+        return self.scorer.outputs if isinstance(self.scorer, Network) else None
+
+    @property
+    def scorer_part(self) -> Part:
+        return "network" if self.shared_outputs else "acoustic"
 
     @property
     def version(self) -> str:

@@ -7,13 +7,14 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 import safetensors.numpy
 
 from hmnet._util.arrays import Arrays
 from hmnet.acoustic.gmm.gaussian import GaussianScorer
-from hmnet.acoustic.neural.shape import LOG_MEL
+from hmnet.acoustic.neural.shape import LOG_MEL, NetworkShape
 from hmnet.acoustic.scorer import Scorer
 from hmnet.acoustic.topology import HMnet
 from hmnet.errors import ModelError, explain
@@ -26,8 +27,13 @@ from hmnet.model.store import BUNDLED, CARD_FILE, SHARED_FOLDER, Store, file_nam
 from hmnet.options import Unit
 from hmnet.whisper.session import check_device
 
+if TYPE_CHECKING:
+    from hmnet.acoustic.neural.scorer import NetworkScorer
+
 # By the file's checksum and the number of phones.
 _decoding_networks: WeakValueDictionary[tuple[str, int], DecodingNetwork] = WeakValueDictionary()
+# By the file's checksum and the shape.
+_networks: "WeakValueDictionary[tuple[str, NetworkShape], NetworkScorer]" = WeakValueDictionary()
 
 
 def read_card(folder: Path) -> Card:
@@ -52,7 +58,7 @@ def load_model(folder: Path, *, download: bool = False, device: str = "cpu") -> 
         arrays = read_arrays(folder, "acoustic", card.files["acoustic"])
         front_end = FrontEnd.from_arrays(arrays, card.analysis, card.mean)
         hmnet = HMnet.from_arrays(arrays, len(card.phones))
-        scorer = _scorer(card, arrays, hmnet.state_count, front_end.dimension, download)
+        scorer = _scorer(folder, card, arrays, hmnet.state_count, front_end.dimension, download)
     model = Model(card, front_end, hmnet, scorer, decoding_networks)
     if card.attention is None:
         return model
@@ -83,9 +89,9 @@ def read_arrays(folder: Path, part: str, checksum: str) -> Arrays:
 
 def check_files(folder: Path, card: Card) -> None:
     """Raise ModelError if a file of the model is missing, cut short or changed. Nothing is loaded."""
-    parts: list[Part] = ["acoustic", *card.units]
+    parts: set[Part] = {"acoustic", card.scorer_part, *card.units}
     with _damage_reported(folder):
-        for part in parts:
+        for part in sorted(parts):
             path = _find_file(folder, part, card.files[part])
             status = path.stat()
             found = _file_checksum(path.absolute(), status.st_size, status.st_ctime_ns, status.st_mtime_ns)
@@ -113,20 +119,36 @@ def _compare_checksums(path: Path, found: str, expected: str) -> None:
         raise ValueError(f"{path.name} does not match its checksum")
 
 
-def _scorer(card: Card, arrays: Arrays, state_count: int, dimension: int, download: bool) -> Scorer:
+def _scorer(folder: Path, card: Card, arrays: Arrays, state_count: int, dimension: int, download: bool) -> Scorer:
     voice_count = len(card.voices)
     if isinstance(card.scorer, RegisteredScorer):
         return card.scorer.load(arrays, voice_count, state_count, dimension)
     if not isinstance(card.scorer, Network):
         return GaussianScorer.from_arrays(arrays, voice_count, state_count, dimension)
 
+    scorer = _network(folder, card, card.scorer, arrays, download)
+    shared = card.shared_outputs
+    own_outputs = shared.state_counts.get(card.language) if shared else scorer.output_count
+    if own_outputs != voice_count * state_count or dimension != LOG_MEL.size:
+        raise ValueError("the network does not fit the front-end or the HMnet")
+    if shared and scorer.output_count != shared.size:
+        raise ValueError("the network does not fit its languages")
+    return scorer
+
+
+def _network(folder: Path, card: Card, network: Network, acoustic_arrays: Arrays, download: bool) -> "NetworkScorer":
+    """Models that share a network's file share its memory too."""
     # Gaussian models start sooner without these.
     from hmnet.acoustic.neural.scorer import NetworkScorer
     from hmnet.model.pretrained import whole_weights
 
-    scorer = NetworkScorer(card.scorer.shape, whole_weights(card.name, card.scorer, arrays, download))
-    if scorer.output_count != voice_count * state_count or dimension != LOG_MEL.size:
-        raise ValueError("the network does not fit the front-end or the HMnet")
+    if card.scorer_part == "acoustic":
+        return NetworkScorer(network.shape, whole_weights(card.name, network, acoustic_arrays, download))
+    checksum = card.files["network"]
+    scorer = _networks.get((checksum, network.shape))
+    if scorer is None:
+        weights = whole_weights(card.name, network, read_arrays(folder, "network", checksum), download)
+        scorer = _networks[checksum, network.shape] = NetworkScorer(network.shape, weights)
     return scorer
 
 

@@ -10,14 +10,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from hmnet._util.arrays import Arrays, Floats
-from hmnet.acoustic.topology import HMnet
 from hmnet_training.neural.augmentation import Augmenter
 from hmnet_training.neural.clips import AlignedClips
 from hmnet_training.neural.descent import WARM_UP, ParameterGroup, descend, prepare_device
 from hmnet_training.neural.feeding import EncodedRows, Feeder
 from hmnet_training.neural.network import Network, fast_arithmetic
 from hmnet_training.neural.settings import NetworkSettings
-from hmnet_training.neural.topology import state_priors, target_states
+from hmnet_training.neural.streaming import DistillationLoss
+from hmnet_training.neural.targets import IGNORED, Targets
+from hmnet_training.neural.topology import count_states, target_states
 from hmnet_training.neural.weights import Weights
 
 
@@ -25,26 +26,47 @@ class StateLoss(nn.Module):
     """The loss of a network. Priors are added to its outputs here, so the outputs themselves are likelihoods."""
 
     log_priors: Tensor
+    right_outputs: Tensor
 
-    def __init__(self, network: Network, hmnet: HMnet, log_priors: Floats) -> None:
+    def __init__(self, network: Network, targets: Targets, log_priors: Floats) -> None:
         super().__init__()
         self.network = network
-        self.hmnet = hmnet
+        self.targets = targets
         self.register_buffer("log_priors", torch.tensor(log_priors))
+        self.register_buffer("right_outputs", torch.tensor(targets.outputs, dtype=torch.long))
 
     def forward(self, batch: EncodedRows) -> Tensor:
         with fast_arithmetic(batch.rows.device):
             logits = self.network(batch.rows)
-        logits = logits.float() + self.log_priors  # (rows, frames, states)
-        states = np.stack([target_states(labels, self.hmnet, logits.shape[1]) for labels in batch.labels])
-        targets = torch.from_numpy(states).to(logits.device, torch.long, non_blocking=True)
-        return functional.cross_entropy(logits.transpose(1, 2), targets)
+        logits = logits.float() + self.log_priors  # (rows, frames, outputs)
+        labels = np.stack([target_states(row, self.targets.hmnet, logits.shape[1]) for row in batch.labels])
+        states = torch.from_numpy(labels).to(logits.device, torch.long, non_blocking=True).flatten()
+        softmaxes = logits.flatten(0, 1).split(self.targets.sizes, dim=1)
+        losses = [
+            functional.cross_entropy(softmax, right[states], ignore_index=IGNORED, reduction="sum")
+            for softmax, right in zip(softmaxes, self.right_outputs, strict=True)
+        ]
+        return torch.stack(losses).sum() / len(states)
+
+
+class RegularisedLoss(nn.Module):
+    """Adds the distance from a teacher, so that a few hours of speech do not wear away what the encoder knew."""
+
+    def __init__(self, states: StateLoss, distillation: DistillationLoss, teacher_weight: float) -> None:
+        super().__init__()
+        self.states = states
+        self.distillation = distillation
+        self.teacher_weight = teacher_weight
+
+    def forward(self, batch: EncodedRows) -> Tensor:
+        loss: Tensor = self.states(batch) + self.teacher_weight * self.distillation(batch)
+        return loss
 
 
 def fit(
     clips: AlignedClips,
     noise: Floats,
-    hmnet: HMnet,
+    targets: Targets,
     start: Weights,
     settings: NetworkSettings,
     folder: Path,
@@ -53,21 +75,25 @@ def fit(
     """Return the weights that were trained. A frozen encoder's rows are kept in `cache`."""
     device = prepare_device()
     cached = bool(settings.frozen) and device.type == "cpu"
-    network = _network(start, hmnet, settings, cached)
-    log_priors = np.float32(settings.prior_weight) * np.log(state_priors(clips, hmnet))
-    loss = StateLoss(network, hmnet, log_priors).to(device)
+    network = _network(start, sum(targets.sizes), settings, cached)
+    log_priors = np.float32(settings.prior_weight) * targets.log_priors(count_states(clips, targets.hmnet))
+    state_loss = StateLoss(network, targets, log_priors)
+    loss: nn.Module = state_loss
+    if settings.teacher_weight:
+        loss = RegularisedLoss(state_loss, DistillationLoss(start), settings.teacher_weight)
+    loss.to(device)
 
     augment = Augmenter(noise, settings.harshness, settings.masking, device)
     feeder = Feeder(clips, augment, settings.batch_seconds, device)
     batches = partial(feeder.cached, start, settings.frozen, cache) if cached else partial(feeder.live, network)
     steps = math.ceil(feeder.rows_in(settings.epochs) / feeder.rows_per_step)
     groups = _parameter_groups(network, settings, pretrained=bool(start.arrays))
-    descend(loss, groups, batches, max(settings.least_steps, steps), folder)
+    descend(network, loss, groups, batches, max(settings.least_steps, steps), folder)
     return network.trained_arrays()
 
 
-def _network(start: Weights, hmnet: HMnet, settings: NetworkSettings, cached: bool) -> Network:
-    network = Network(start.shape, hmnet.state_count, settings.dropout)
+def _network(start: Weights, outputs: int, settings: NetworkSettings, cached: bool) -> Network:
+    network = Network(start.shape, outputs, settings.dropout)
     network.load_arrays(start.arrays)
     if cached:
         del network.layers[:]

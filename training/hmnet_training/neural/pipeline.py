@@ -14,26 +14,20 @@ from hmnet.frontend.features import FrontEnd
 from hmnet.model.card import Network, Pretrained
 from hmnet.model.loading import read_card
 from hmnet_training.acoustics import Acoustics
-from hmnet_training.corpus.shards import SAMPLE_RATE, Corpus
-from hmnet_training.gaussian.pipeline import Trained
+from hmnet_training.corpus.shards import SAMPLE_RATE
 from hmnet_training.jobs import Workspace, restore, save
-from hmnet_training.neural.clips import AlignedCorpus, join_clips
+from hmnet_training.neural.clips import join_clips
 from hmnet_training.neural.settings import NetworkSettings
+from hmnet_training.neural.sources import AlignedCorpora, speech_sources, targets_of
 from hmnet_training.neural.topology import entry_loop_hmnet
 from hmnet_training.neural.weights import Weights, published_weights, whisper_weights
 from hmnet_training.publishing import Published
 
 
 def train_network(
-    work: Workspace,
-    corpus: Corpus,
-    aligner: Trained,
-    settings: NetworkSettings,
-    corpora: Path,
-    init: Published | None,
+    work: Workspace, corpora: AlignedCorpora, language: str, settings: NetworkSettings, init: Published | None
 ) -> Acoustics:
-    settings = settings.model_copy(update={"noises": tuple(corpora / path for path in settings.noises)})
-    aligned = AlignedCorpus(corpus, aligner.originals, SAMPLE_RATE / aligner.front_end.analysis.frame_rate)
+    """Train one network on all the corpora, and return it with the HMnet of one language."""
     inherited = read_card(init.folder).scorer if init else None
     origin: Published | Path | None = None
     if isinstance(inherited, Network):
@@ -45,27 +39,30 @@ def train_network(
     else:
         scorer = Network(shape=settings.shape, pretrained=_encoder_to_download(settings))
         if settings.streaming_minutes:
-            encoder_inputs = (aligned, settings.for_encoder())
+            encoder_inputs = (corpora, settings.for_encoder())
             origin = work.step(fit_encoder, *encoder_inputs, work.folder_for(fit_encoder, *encoder_inputs))
 
     head_only = bool(scorer.pretrained)
-    inputs = (aligned, settings, origin, head_only)
-    cache = work.folder_for(fit_network, aligned, settings.for_encoder(), settings.masking, origin)
+    inputs = (corpora, settings, origin, head_only)
+    cache = work.folder_for(fit_network, corpora, settings.for_encoder(), settings.masking, origin)
     arrays = work.step(fit_network, *inputs, work.folder_for(fit_network, *inputs), cache)
-    return Acoustics(FrontEnd(LOG_MEL), entry_loop_hmnet(len(corpus.phones)), scorer, arrays, stride=STRIDE)
+    if settings.languages:
+        scorer = scorer.model_copy(update={"languages": targets_of(corpora).state_counts})
+    hmnet = entry_loop_hmnet(len(corpora[language].corpus.phones))
+    return Acoustics(FrontEnd(LOG_MEL), hmnet, scorer, arrays, stride=STRIDE)
 
 
-def fit_encoder(aligned: AlignedCorpus, settings: NetworkSettings, folder: Path) -> Path:
+def fit_encoder(corpora: AlignedCorpora, settings: NetworkSettings, folder: Path) -> Path:
     """Return a file of the recipe's encoder, made to stream."""
     from hmnet_training.neural.streaming import distil_streaming_encoder
 
-    clips = join_clips(aligned, settings.speaker_minutes, folder)
+    clips = join_clips(speech_sources(corpora, settings), folder)
     arrays = distil_streaming_encoder(clips, read_noises(settings.noises), _pretrained(settings), settings, folder)
     return save(arrays, folder / "encoder")
 
 
 def fit_network(
-    aligned: AlignedCorpus,
+    corpora: AlignedCorpora,
     settings: NetworkSettings,
     origin: Published | Path | None,
     head_only: bool,
@@ -75,15 +72,15 @@ def fit_network(
     """Start from a model, from what `fit_encoder` saved, or from the recipe's encoder."""
     from hmnet_training.neural.fitting import fit
 
-    phones = aligned.corpus.phones
     if isinstance(origin, Published):
-        start = published_weights(origin.folder, phones)
+        only_phones = next(iter(corpora.values())).corpus.phones if len(corpora) == 1 else ()
+        start = published_weights(origin.folder, only_phones)
     elif origin:
         start = Weights(settings.shape, restore(origin))
     else:
         start = _pretrained(settings)
-    clips = join_clips(aligned, settings.speaker_minutes, folder)
-    trained = fit(clips, read_noises(settings.noises), entry_loop_hmnet(len(phones)), start, settings, folder, cache)
+    clips = join_clips(speech_sources(corpora, settings), folder)
+    trained = fit(clips, read_noises(settings.noises), targets_of(corpora), start, settings, folder, cache)
     return compress(trained if head_only else start.arrays | trained)
 
 

@@ -3,10 +3,33 @@
 from pathlib import Path
 from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PositiveFloat, ValidationInfo, field_validator, model_validator
 
+from hmnet.acoustic.neural.languages import OTHER_LANGUAGE
 from hmnet.acoustic.neural.shape import NetworkShape
 from hmnet.model.card import Strict
+
+
+class Languages(Strict):
+    """Languages that share a network, which also learns to tell them apart. Shares are of the training time."""
+
+    recipes: dict[str, Path] = Field(min_length=2)  # each says how its language's speech is found and aligned
+    shares: dict[str, PositiveFloat]
+    unlabelled: Path = Path()  # has a folder of clean recordings for each of `unlabelled_shares`
+    unlabelled_shares: dict[str, PositiveFloat] = Field({})  # by language, or `und` for all the others
+    reversed_share: float = Field(0, ge=0)  # the aligned speech played backwards, as `und`
+
+    @field_validator("recipes")
+    @classmethod
+    def _beside_this_recipe(cls, recipes: dict[str, Path], info: ValidationInfo) -> dict[str, Path]:
+        folder = info.context or Path()
+        return {language: folder / path for language, path in recipes.items()}
+
+    @model_validator(mode="after")
+    def _names_agree(self) -> Self:
+        if set(self.shares) != set(self.recipes) or set(self.unlabelled_shares) - {*self.recipes, OTHER_LANGUAGE}:
+            raise ValueError("the shares must name the languages of the recipes")
+        return self
 
 
 class NetworkSettings(Strict):
@@ -19,6 +42,8 @@ class NetworkSettings(Strict):
     # Keep the encoder as it is. A CPU caches its output for this many passes over the speech; a GPU needs no cache.
     frozen: float = Field(0, ge=0)
     fixed_layers: int = Field(0, ge=0)  # the lowest layers are not trained, which saves two thirds of their time
+    # Keeps an encoder that is being trained close to the one that it started from, as `streaming_minutes` does.
+    teacher_weight: float = Field(0, ge=0)
     epochs: float = Field(10, gt=0)
     least_steps: int = Field(0, ge=0)  # with little speech, there are more epochs
     batch_seconds: float = Field(60, gt=0)
@@ -30,6 +55,7 @@ class NetworkSettings(Strict):
     noises: tuple[Path, ...] = ()
     prior_weight: float = Field(0.5, ge=0, le=1)  # scores are posteriors over priors to this power
     speaker_minutes: float = Field(15, gt=0)  # a speaker's share grows as a square root beyond this
+    languages: Languages | None = None
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:
@@ -37,10 +63,19 @@ class NetworkSettings(Strict):
             raise ValueError("a frozen network needs an encoder")
         if self.streaming_minutes and (not self.encoder or self.fixed_layers >= self.shape.layers):
             raise ValueError("streaming_minutes needs an encoder, with some layers that are not fixed")
+        if self.teacher_weight and (self.frozen or not self.encoder):
+            raise ValueError("teacher_weight needs an encoder that is not frozen")
         return self
+
+    def within(self, corpora: Path) -> Self:
+        """Return these settings with their paths starting from the corpora folder."""
+        changes: dict[str, object] = {"noises": tuple(corpora / path for path in self.noises)}
+        if self.languages:
+            changes["languages"] = self.languages.model_copy(update={"unlabelled": corpora / self.languages.unlabelled})
+        return self.model_copy(update=changes)
 
     def for_encoder(self) -> "NetworkSettings":
         """Leave out what only the head depends on, so that changing that does not repeat the encoder's work."""
         shape = self.shape.model_copy(update={"head_width": 8, "delay": 0})
-        kept = ("encoder", "streaming_minutes", "fixed_layers", "harshness", "noises", "speaker_minutes")
+        kept = ("encoder", "streaming_minutes", "fixed_layers", "harshness", "noises", "speaker_minutes", "languages")
         return NetworkSettings(shape=shape, **{name: getattr(self, name) for name in kept})

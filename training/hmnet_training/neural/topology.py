@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hmnet._util.arrays import Floats, Ints
+from hmnet._util.arrays import Ints
 from hmnet.acoustic.topology import MAX_PATH, HMnet
 from hmnet_training.gaussian.features import PAUSE_PHONE
 from hmnet_training.neural.clips import AlignedClips
@@ -10,7 +10,6 @@ from hmnet_training.neural.rows import ROW_FRAMES, Labels, draw_rows
 
 _PRIOR_BATCHES = 50
 _PRIOR_BATCH_ROWS = 8
-_LEAST_PRIOR = 1e-4
 
 
 def entry_loop_hmnet(phones: int) -> HMnet:
@@ -39,11 +38,11 @@ def target_states(labels: Labels, hmnet: HMnet, frames: int) -> Ints:
     return np.asarray(np.where(entering, paths[current, 0], paths[current].max(axis=1)))
 
 
-def state_priors(clips: AlignedClips, hmnet: HMnet) -> Floats:
-    """Return each state's share of the frames in rows such as training draws."""
+def count_states(clips: AlignedClips, hmnet: HMnet) -> Ints:
+    """Return each state's number of frames in a sample of rows such as training draws."""
     random = np.random.default_rng(0)
-    counts = np.zeros(hmnet.state_count, int)
+    counts = np.zeros(hmnet.state_count, np.int32)
     for _ in range(_PRIOR_BATCHES):
         for labels in draw_rows(clips, _PRIOR_BATCH_ROWS, random).labels:
             counts += np.bincount(target_states(labels, hmnet, ROW_FRAMES), minlength=hmnet.state_count)
-    return np.asarray(np.maximum(counts / counts.sum(), _LEAST_PRIOR), np.float32)
+    return counts

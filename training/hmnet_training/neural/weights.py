@@ -29,14 +29,16 @@ def whisper_weights(repository: str, shape: NetworkShape) -> Weights:
 
 
 def published_weights(folder: Path, phones: tuple[str, ...]) -> Weights:
-    """Return a model's network; without its output layer, if it has other phones."""
+    """Return a model's network, with the outputs of its own language if it has these phones, and otherwise none."""
     card = read_card(folder)
     if not isinstance(card.scorer, Network):
         raise InputError(f"{card.name} is not a network, so a network cannot start from it")
-    own_arrays = read_arrays(folder, "acoustic", card.files["acoustic"])
-    stored = whole_weights(card.name, card.scorer, own_arrays, download=True)
-    if card.phones != phones:
-        stored = {name: array for name, array in stored.items() if not name.startswith("output")}
+    part = card.scorer_part
+    stored = whole_weights(card.name, card.scorer, read_arrays(folder, part, card.files[part]), download=True)
+    output_layer = {name: stored.pop(name) for name in ("output.weight", "output.bias")}
+    if card.phones == phones:
+        own = card.shared_outputs.columns(card.language) if card.shared_outputs else slice(None)
+        stored |= {name: array[..., own] for name, array in output_layer.items()}
     return Weights(card.scorer.shape, decompress(stored))
 
 

@@ -1,0 +1,1 @@
+"""Making the material for the bundled network that no corpus holds."""
