@@ -1,157 +1,173 @@
-// The page: choosing a model, sending speech, and showing what was heard. Text only ever goes in as text.
+// The page's entry: what the user can start, and which transcript is open.
 
-import { Api } from "./api.js";
+import { fetchSample, serverEvents, useKey } from "./api.js";
+import { Dictation } from "./dictation.js";
+import { find, showText } from "./dom.js";
+import { message, switchLanguage, translatePage } from "./language.js";
+import { Library } from "./library.js";
 import { openMicrophone } from "./microphone.js";
-import { Timeline } from "./timeline.js";
+import { recall, remember } from "./preferences.js";
+import { dismissNotice, Problem, reporting } from "./problems.js";
+import { enqueue } from "./queue.js";
+import { currentSettings, loadOffer, showSettings } from "./settings.js";
+import { Sheet } from "./sheet.js";
+import { Transcript } from "./transcript.js";
 
-const FORMATS = { text: "txt", json: "json", srt: "srt", vtt: "vtt", ctm: "ctm", textgrid: "TextGrid", slf: "slf" };
-const DOUBTFUL = 0.6;
-const $ = (id) => document.getElementById(id);
-const api = new Api();
-const timeline = new Timeline($("timeline"), play);
-let models = [];
-let context, playing, shown, stopSpeaking;
-let latestJob = 0;
+const fileInput = find("file", HTMLInputElement);
+const keyForm = find("key-form", HTMLFormElement);
+const sheet = new Sheet();
+const library = new Library(reporting(openAndFocus));
+/** @type {Dictation | undefined} */
+let dictation;
+let openingMicrophone = false;
+/** @type {Transcript | undefined} The last one asked for, which may still be loading. */
+let wanted;
 
-function make(tag, properties, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
-  return element;
+/** @param {Transcript | undefined} transcript */
+async function open(transcript) {
+  wanted = transcript;
+  await transcript?.load();
+  if (wanted !== transcript) return;
+  remember("open", transcript?.header.id ?? "");
+  library.markOpen(transcript);
+  sheet.show(transcript);
 }
 
-const percent = (share) => `${Math.round(100 * share)}%`;
-const settings = () => ({ model: $("model").value, unit: $("unit").value, n_best: 4 });
-const audioContext = () => (context ??= new AudioContext());
-
-function report(message, failed = false) {
-  $("status").textContent = message;
-  $("status").classList.toggle("failed", failed);
+/** @param {Transcript} transcript */
+async function openAndFocus(transcript) {
+  await open(transcript);
+  find("sheet", HTMLElement).scrollIntoView();
+  find("title", HTMLElement).focus({ preventScroll: true });
 }
 
-const reporting = (action) => async (...args) => {
-  try {
-    await action(...args);
-  } catch (error) {
-    if (error.status === 401) $("key-field").hidden = false;
-    report(error.message, true);
+/** @param {File[]} files */
+async function transcribe(files) {
+  dismissNotice();
+  await loadOffer().catch(() => {}); // each file then fails with the reason, and is kept for another try
+  const settings = currentSettings("file");
+  const transcripts = files.map((file) => {
+    const transcript = Transcript.create(file.name, settings.model);
+    library.add(transcript);
+    enqueue(transcript, file, settings);
+    return transcript;
+  });
+  if (transcripts.length && !dictation?.recording) await openAndFocus(transcripts[0]);
+}
+
+/**
+ * Make new transcripts with the present settings. An old one goes only if it has no text.
+ * @param {Transcript[]} transcripts
+ */
+async function transcribeAgain(transcripts) {
+  const files = [];
+  for (const transcript of transcripts) {
+    await transcript.load();
+    const file = transcript.recording();
+    if (!file) throw new Problem("no_recording", transcript.header.name);
+    files.push(file);
   }
+  await transcribe(files);
+  for (const transcript of transcripts) {
+    if (!transcript.paragraphs.length) await erase(transcript);
+  }
+}
+
+/** @param {Transcript} transcript */
+async function erase(transcript) {
+  transcript.erase();
+  library.remove(transcript);
+  if (transcript === wanted) await open(library.transcripts.at(-1));
+}
+
+async function toggleDictation() {
+  if (dictation?.recording) return dictation.finish();
+  if (openingMicrophone) return;
+  dismissNotice();
+  openingMicrophone = true;
+  const microphone = await loadOffer()
+    .then(openMicrophone)
+    .finally(() => (openingMicrophone = false));
+  const settings = currentSettings("microphone");
+  const time = new Date().toLocaleString("sv").replaceAll(":", ""); // Swedish dates are ISO 8601's
+  const transcript = Transcript.create(`${message("dictation")} ${time}.wav`, settings.model);
+  dictation = new Dictation(transcript, microphone, settings);
+  transcript.addEventListener("change", showDictation);
+  library.add(transcript);
+  dictation.start();
+  await openAndFocus(transcript);
+}
+
+function showDictation() {
+  const recording = Boolean(dictation?.recording);
+  showText(find("speak-label", HTMLElement), message(recording ? "stop" : "speak"));
+  find("stop", HTMLElement).hidden = !recording;
+  document.body.classList.toggle("recording", recording);
+}
+
+/** @param {DragEvent} event */
+function carriesFiles(event) {
+  return event.dataTransfer?.types.includes("Files");
+}
+
+/** @param {DataTransfer} dropped */
+async function takeDrop(dropped) {
+  const items = [...dropped.items].filter((item) => item.kind === "file");
+  const plain = items.filter((item) => !item.webkitGetAsEntry()?.isDirectory);
+  await transcribe(plain.flatMap((item) => item.getAsFile() ?? []));
+  if (plain.length < items.length) throw new Problem("folder");
+}
+
+find("choose", HTMLElement).onclick = () => fileInput.click();
+fileInput.onchange = reporting(() => {
+  const files = [...(fileInput.files ?? [])];
+  fileInput.value = "";
+  return transcribe(files);
+});
+find("sample", HTMLElement).onclick = reporting(async () => {
+  return transcribe([new File([await fetchSample()], "sample.wav", { type: "audio/wav" })]);
+});
+find("speak", HTMLElement).onclick = reporting(toggleDictation);
+find("stop", HTMLElement).onclick = () => dictation?.finish();
+find("again", HTMLElement).onclick = reporting(() => sheet.transcript && transcribeAgain([sheet.transcript]));
+find("retry-failed", HTMLElement).onclick = reporting(() => transcribeAgain(library.failed));
+find("delete", HTMLElement).onclick = reporting(async () => {
+  const { transcript } = sheet;
+  if (transcript && confirm(message("confirmDelete", { name: transcript.header.name }))) await erase(transcript);
+});
+find("language", HTMLElement).onclick = () => {
+  switchLanguage();
+  showSettings();
+  showDictation();
+  open(wanted);
 };
 
-function play(start, end) {
-  if (!shown.audio) return;
-  playing?.stop();
-  playing = new AudioBufferSourceNode(audioContext(), { buffer: shown.audio });
-  playing.connect(context.destination);
-  playing.start(0, start, end - start);
-}
-
-function wordButton(word) {
-  const className = word.filler ? "filler" : word.confidence < DOUBTFUL ? "doubtful" : "";
-  const onclick = () => {
-    timeline.reveal(word.start);
-    play(word.start, word.end);
-  };
-  return make("button", { className, onclick, title: `${word.reading} ${percent(word.confidence)}` }, word.text);
-}
-
-function segmentItem(segment) {
-  const about = `${segment.start.toFixed(1)}–${segment.end.toFixed(1)} s · confidence ${percent(segment.confidence)} · ${segment.voice} voice set`;
-  const rivals = segment.alternatives.map((rival) => make("div", { className: "about" }, `or ${rival.text} (${percent(rival.confidence)})`));
-  return make("li", {}, make("div", { className: "words" }, ...segment.words.map(wordButton)), make("div", { className: "about" }, about), ...rivals);
-}
-
-async function show(file, used, segments, duration) {
-  const audio = await new OfflineAudioContext(1, 1, 16000).decodeAudioData(await file.arrayBuffer()).catch(() => null);
-  const words = segments.flatMap((segment) => segment.words);
-  shown = { file, used, audio };
-  $("segments").replaceChildren(...segments.filter((segment) => segment.words.length).map(segmentItem));
-  $("live").hidden = true;
-  $("result").hidden = false;
-  timeline.show(audio, words, duration);
-  report(`${file.name}: ${duration.toFixed(1)} s${words.length ? "" : ", no speech"}${audio ? "" : ". This browser cannot play it."}`);
-}
-
-async function recognize(file) {
-  if (!file || stopSpeaking) return;
-  const [job, used] = [++latestJob, settings()];
-  report(`Recognising ${file.name}…`);
-  const result = await (await api.recognize(file, used)).json();
-  if (job === latestJob) await show(file, used, result.segments, result.duration);
-}
-
-function showLive(segments, partial = { text: "", stable: "" }) {
-  $("finished").textContent = segments.map((segment) => `${segment.text} `).join("");
-  $("stable").textContent = partial.stable;
-  $("unstable").textContent = partial.text.slice(partial.stable.length);
-}
-
-async function speak() {
-  if (stopSpeaking) return stopSpeaking();
-  const [used, segments] = [settings(), []];
-  let microphone;
-  latestJob++;
-  stopSpeaking = () => {};
-  try {
-    await audioContext().resume();
-    microphone = await openMicrophone(context);
-    const stream = await api.stream({ ...used, sample_rate: context.sampleRate }, (event) => {
-      if (event.type === "final") segments.push(event.segment);
-      showLive(segments, event.type === "partial" ? event : undefined);
-    });
-    stopSpeaking = () => {
-      microphone.stop();
-      stream.end();
-    };
-    microphone.start(stream.send);
-    showLive(segments);
-    [$("live").hidden, $("result").hidden, $("speak").textContent] = [false, true, "Stop"];
-    report("Listening. Bold text is stable and will not change.");
-    const { duration } = await stream.ended;
-    await show(microphone.file(), used, segments, duration);
-  } finally {
-    microphone?.stop();
-    [stopSpeaking, $("speak").textContent] = [null, "Speak"];
-  }
-}
-
-async function download(format) {
-  const blob = await (await api.recognize(shown.file, { ...shown.used, format })).blob();
-  const link = make("a", { href: URL.createObjectURL(blob), download: `${shown.file.name.replace(/\.[^.]*$/, "")}.${FORMATS[format]}` });
-  link.click();
-  URL.revokeObjectURL(link.href);
-}
-
-function offerUnits() {
-  const { units, language } = models.find((model) => model.name === $("model").value);
-  const chosen = $("unit").value;
-  $("unit").replaceChildren(...units.map((unit) => make("option", { selected: unit === chosen }, unit)));
-  $("live").lang = $("segments").lang = language;
-}
-
-async function offerModels() {
-  api.key = $("key").value;
-  models = (await api.models()).filter((model) => !model.error);
-  $("model").replaceChildren(...models.map((model) => make("option", { selected: model.default, title: model.description }, model.name)));
-  offerUnits();
-  report("");
-}
-
-$("speak").onclick = reporting(speak);
-$("choose").onclick = () => $("file").click();
-$("file").onchange = reporting(async ({ target }) => {
-  const [file] = target.files;
-  target.value = "";
-  await recognize(file);
-});
-$("model").onchange = $("unit").onchange = reporting(async () => {
-  offerUnits();
-  await recognize(shown?.file);
-});
-$("key").onchange = reporting(offerModels);
-document.ondragover = (event) => event.preventDefault();
-document.ondrop = reporting(async (event) => {
+document.ondragover = (event) => {
+  if (!carriesFiles(event)) return;
   event.preventDefault();
-  await recognize(event.dataTransfer.files[0]);
+  document.body.classList.add("dropping");
+};
+document.ondragleave = () => document.body.classList.remove("dropping");
+document.ondrop = reporting(async (event) => {
+  if (!event.dataTransfer || !carriesFiles(event)) return;
+  event.preventDefault();
+  document.body.classList.remove("dropping");
+  await takeDrop(event.dataTransfer);
 });
-$("downloads").append(...Object.keys(FORMATS).map((format) => make("button", { onclick: reporting(() => download(format)) }, format)));
-reporting(offerModels)();
+window.onbeforeunload = (event) => {
+  if (library.transcripts.some((transcript) => transcript.busy)) event.preventDefault();
+};
+
+serverEvents.addEventListener("unauthorized", () => (keyForm.hidden = false));
+keyForm.onsubmit = reporting(async (/** @type {Event} */ event) => {
+  event.preventDefault();
+  useKey(find("key", HTMLInputElement).value.trim());
+  keyForm.hidden = true;
+  dismissNotice();
+  await loadOffer();
+});
+
+translatePage();
+showDictation();
+reporting(loadOffer)();
+for (const transcript of await Transcript.restoreAll()) library.add(transcript);
+await open(library.transcripts.find(({ header }) => header.id === recall("open")) ?? library.transcripts.at(-1));

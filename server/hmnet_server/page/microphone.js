@@ -1,32 +1,49 @@
-// Recording from the microphone. The recording stays in the page, for the waveform and the downloads.
+// Opening the microphone.
 
-export async function openMicrophone(context) {
-  if (!navigator.mediaDevices) throw new Error("Browsers allow the microphone only on HTTPS pages and on localhost.");
-  const media = await navigator.mediaDevices.getUserMedia({ audio: { noiseSuppression: false, echoCancellation: false } });
-  await context.audioWorklet.addModule("page/capture.js");
+import { Problem } from "./problems.js";
+
+/** @typedef {Int16Array<ArrayBuffer>} Frame */
+
+/**
+ * @typedef {object} Microphone
+ * @property {number} sampleRate
+ * @property {(onFrame: (frame: Frame) => void, onUnplugged: () => void) => void} start
+ * @property {() => void} stop
+ */
+
+/** @returns {Promise<Microphone>} */
+export async function openMicrophone() {
+  if (!navigator.mediaDevices) throw new Problem("microphone_insecure");
+  const unprocessed = { noiseSuppression: false, echoCancellation: false };
+  const media = await navigator.mediaDevices.getUserMedia({ audio: unprocessed }).catch((error) => {
+    throw new Problem(error.name === "NotAllowedError" ? "microphone_denied" : "microphone_missing", error.message);
+  });
+  const [track] = media.getAudioTracks();
+  const context = new AudioContext();
+
+  function stop() {
+    track.stop();
+    if (context.state !== "closed") context.close();
+  }
+
+  await context.audioWorklet.addModule("page/capture.js").catch(() => {
+    stop();
+    throw new Problem("unreachable");
+  });
   const source = context.createMediaStreamSource(media);
-  const capture = new AudioWorkletNode(context, "capture", { numberOfOutputs: 0, channelCount: 1, channelCountMode: "explicit" });
-  const frames = [];
+  const capture = new AudioWorkletNode(context, "capture", {
+    numberOfOutputs: 0,
+    channelCount: 1,
+    channelCountMode: "explicit",
+  });
   return {
-    start(onFrame) {
-      capture.port.onmessage = ({ data }) => {
-        frames.push(data);
-        onFrame(data);
-      };
+    sampleRate: context.sampleRate,
+    start(onFrame, onUnplugged) {
+      capture.port.onmessage = (event) => onFrame(event.data);
+      track.onended = onUnplugged;
       source.connect(capture);
+      context.resume();
     },
-    stop() {
-      capture.port.onmessage = null;
-      source.disconnect();
-      media.getTracks().forEach((track) => track.stop());
-    },
-    file: () => wavFile(frames, context.sampleRate),
+    stop,
   };
-}
-
-function wavFile(frames, rate) {
-  const size = frames.reduce((total, frame) => total + frame.byteLength, 0);
-  const format = [new Uint32Array([16]), new Uint16Array([1, 1]), new Uint32Array([rate, 2 * rate]), new Uint16Array([2, 16])];
-  const header = ["RIFF", new Uint32Array([36 + size]), "WAVEfmt ", ...format, "data", new Uint32Array([size])];
-  return new File([...header, ...frames], "speech.wav");
 }
