@@ -27,6 +27,26 @@ def talk(*texts, pause=1.5):
     return np.concatenate([part for text in texts for part in (say(text), gap)])
 
 
+@cache
+def say_low(text):
+    """A second speaker: the same voice with a longer vocal tract and a lower pitch."""
+    return soxr.resample(say(text, speed=1.25, half_tone=-5), 0.8 * RATE, RATE)
+
+
+def dialogue(pause=0.2):
+    """Return three turns by two speakers, and the times of the turns. The pauses are too short to end a segment."""
+    turns = [_trimmed(samples) for samples in (say(HOTEL), say_low(THANKS), say(WEATHER))]
+    gap = np.zeros(round(pause * RATE), np.int16)
+    starts = np.cumsum([0] + [len(turn) + len(gap) for turn in turns[:-1]])
+    times = [(start / RATE, (start + len(turn)) / RATE) for start, turn in zip(starts, turns, strict=True)]
+    return np.concatenate([part for turn in turns for part in (turn, gap)]), times
+
+
+def _trimmed(samples):
+    loud = np.flatnonzero(np.abs(samples) > 300)
+    return samples[max(loud[0] - 800, 0) : loud[-1] + 800]
+
+
 def encode(samples, rate=RATE, format="WAV", subtype=None):
     file = io.BytesIO()
     soundfile.write(file, samples, rate, subtype, format=format)

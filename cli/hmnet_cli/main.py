@@ -20,8 +20,9 @@ app = typer.Typer(
 )
 for command in (recognizing.recognize, streaming.stream, aligning.align, adapting.adapt, managing.serve):
     app.command()(command)
-for job in (training.train, training.experiment, training.lm, training.evaluate):
+for job in (training.train, training.experiment, training.lm):
     app.command()(job)
+app.command(cls=training.EvaluateCommand)(training.evaluate)
 app.add_typer(managing.models, name="models")
 app.add_typer(drawing.draw, name="draw")
 

@@ -2,11 +2,12 @@
 
 import json
 from functools import partial
-from itertools import chain
+from itertools import chain, zip_longest
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
+from typer.core import TyperCommand
 
 from hmnet._util.cores import usable_cores
 from hmnet.errors import InputError
@@ -104,6 +105,17 @@ def lm(
     print(publish_domain_model(text_file, store.locate(base), name, weight, readings, store.folder, jobs, force=force))
 
 
+class EvaluateCommand(TyperCommand):
+    """Takes `--speakers` alone for `--speakers auto`. Typer has no options whose value may be left out."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        completed = []
+        for argument, following in zip_longest(args, args[1:], fillvalue=""):
+            has_value = following in ("auto", "channels") or following.isdecimal()
+            completed.append("--speakers=auto" if argument == "--speakers" and not has_value else argument)
+        return super().parse_args(ctx, completed)
+
+
 def evaluate(
     manifest: Annotated[Path, Argument(help="Recordings with their transcripts.")],
     model: p.Model = None,
@@ -114,6 +126,9 @@ def evaluate(
     grammar: p.Grammar = None,
     words: p.Words = None,
     profile: p.Profile = None,
+    speakers: Annotated[
+        str | None, Option(metavar="[N]", help="Also count wrong speakers, by the RTTM file beside each recording.")
+    ] = None,
     lattice: Annotated[bool, Option(help="Also score the best path through each lattice.")] = True,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
     report: Annotated[
@@ -129,12 +144,17 @@ def evaluate(
     from hmnet_training.corpus.sources import read_source
     from hmnet_training.evaluation import evaluate as scoring
     from hmnet_training.evaluation import report as reporting
+    from hmnet_training.evaluation.speakers import rttm_file
     from hmnet_training.evaluation.statistics import compare
 
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise InputError("the report's name must end in .html")
-    options = p.checked_options(grammar, words=words, profile=profile, voice=voice, effort=effort)
+    options = p.checked_options(grammar, words=words, profile=profile, voice=voice, effort=effort, speakers=speakers)
     utterances = read_source(manifest)
+    if speakers == "channels":
+        raise InputError("evaluate hears one channel of each recording, so --speakers takes auto or a number")
+    if speakers and not any(rttm_file(utterance).exists() for utterance in utterances):
+        raise InputError(f"--speakers needs an RTTM file beside a recording, such as {rttm_file(utterances[0])}")
     recognizer = load(model, models=models)
     other = load(against, models=models) if against else None
     run = partial(scoring.evaluate, trials=utterances, unit=unit, jobs=jobs or usable_cores())

@@ -1,10 +1,11 @@
 """The settings of one request. Python, the command line, REST and the stream all check them here."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 # Relative, because the client's wheel holds a copy of this module.
 from ._util.textfile import read_text
@@ -16,6 +17,8 @@ PhoneLabels = Literal["atr", "ipa"]
 Effort = Literal["careful", "normal", "fast", "fastest"]
 Method = Literal["all", "speaker-mixture", "fmllr", "map-vfs", "codebook-mapping", "segment-mapping"]
 TextType = Literal["text", "kana", "phones"]
+MOST_SPEAKERS = 100
+Speakers = Literal["auto", "channels"] | Annotated[int, Field(ge=1, le=MOST_SPEAKERS)]
 
 
 class Settings(BaseModel):
@@ -35,6 +38,18 @@ class Settings(BaseModel):
     )
     endpoint_silence: float = Field(0.9, ge=0.1, le=60, description="Seconds of pause that end a segment.")
     max_segment: float = Field(30, ge=1, le=120, description="The longest segment, in seconds.")
+    speakers: Speakers | None = Field(
+        None, description="Say who spoke: `auto`, the number of speakers, or `channels` for one on each channel."
+    )
+
+    @field_validator("speakers", mode="wrap")
+    @classmethod
+    def _one_message(cls, value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        """Pydantic would give a message for each member of the union, and take True for one speaker."""
+        if not isinstance(value, bool):
+            with suppress(ValidationError):
+                return validate(value)
+        raise ValueError(f"must be auto, channels, or a number from 1 to {MOST_SPEAKERS}")
 
 
 class Options(Settings):

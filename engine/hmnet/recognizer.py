@@ -18,7 +18,7 @@ from hmnet.model.store import Store, default_model
 from hmnet.options import Method, Options, TextType
 from hmnet.pipeline.alignment import Aligner
 from hmnet.pipeline.recordings import recognize_recording
-from hmnet.pipeline.stages.revision import revision_of
+from hmnet.pipeline.stages.revision import revisions_of
 from hmnet.pipeline.stream import Stream
 from hmnet.pipeline.task import Task
 from hmnet.results import Result
@@ -114,7 +114,7 @@ class Recognizer:
             return Stream(self.model, checked, sample_rate, encoding)
         reviser = load(revise_with) if isinstance(revise_with, str) else revise_with
         return Stream(
-            self.model, checked, sample_rate, encoding, revise=lambda segment: [revision_of(reviser.model, segment)]
+            self.model, checked, sample_rate, encoding, revise=lambda segment: revisions_of(reviser.model, segment)
         )
 
     def warm_up(self, *, everything: bool = False) -> None:

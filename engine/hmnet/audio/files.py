@@ -4,6 +4,7 @@ import io
 import os
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from copy import copy
 from dataclasses import dataclass, field
 from itertools import chain, groupby
 from pathlib import Path
@@ -37,6 +38,7 @@ class Recording:
     blocks: Iterator[Floats]
     stated_seconds: float = 0  # what the file says of its length, if anything
     skipped: list[Skipped] = field(default_factory=list)  # grows as the blocks are read
+    channels: Iterable["Recording"] = ()  # if `blocks` mixes several: each alone, to be read in turn instead
 
     def samples(self) -> Floats:
         return np.concatenate([np.empty(0, np.float32), *self.blocks])
@@ -59,20 +61,29 @@ def open_audio(
         name = name or os.fspath(source)
     name = name or "the audio"
     with ExitStack() as stack:
-        reader = _Reader(_parts(source, name, stack), track, name, start)
-        frames = stack.enter_context(closing(reader.frames()))
-        first = next(frames, None)
-        if first is None:
-            yield Recording(_RATE_OF_EMPTY_AUDIO, iter(()), skipped=reader.timeline.skipped)
-            return
-        channels = first.samples.shape[1]
-        if channel is not None and not 0 <= channel < channels:
-            raise InputError(f"{name} has {channels} channel(s), counted from 0, so there is no channel {channel}")
+        parts = _parts(source, name, stack)
+        yield _open_parts(parts, stack, channel=channel, track=track, name=name, start=start)
 
-        blocks = _mono_blocks(chain([first], frames), channel, first.sample_rate)
-        blocks = rescaled(blocks, name) if reader.stores_floats else map(_limited, blocks)
-        blocks = _without_first(round((start - reader.first_time) * first.sample_rate), blocks)
-        yield Recording(first.sample_rate, blocks, reader.stated_seconds, reader.timeline.skipped)
+
+def _open_parts(
+    parts: list[Part], stack: ExitStack, *, channel: int | None, track: int | None, name: str, start: float
+) -> Recording:
+    """Each reader has copies of the parts, so that it has its own position in the file."""
+    reader = _Reader([copy(part) for part in parts], track, name, start)
+    frames = stack.enter_context(closing(reader.frames()))
+    first = next(frames, None)
+    if first is None:
+        return Recording(_RATE_OF_EMPTY_AUDIO, iter(()), skipped=reader.timeline.skipped)
+    channels = first.samples.shape[1]
+    if channel is not None and not 0 <= channel < channels:
+        raise InputError(f"{name} has {channels} channel(s), counted from 0, so there is no channel {channel}")
+
+    blocks = _mono_blocks(chain([first], frames), channel, first.sample_rate)
+    blocks = rescaled(blocks, name) if reader.stores_floats else map(_limited, blocks)
+    blocks = _without_first(round((start - reader.first_time) * first.sample_rate), blocks)
+    mixed = range(channels) if channel is None and channels > 1 else ()
+    apart = (_open_parts(parts, stack, channel=number, track=track, name=name, start=start) for number in mixed)
+    return Recording(first.sample_rate, blocks, reader.stated_seconds, reader.timeline.skipped, apart)
 
 
 def read_audio(source: AudioFile) -> tuple[Floats, int]:

@@ -39,5 +39,5 @@ WRITERS: dict[Format, Writer] = {
     "vtt": Writer(write_vtt, ".vtt", "text/vtt; charset=utf-8", joinable=False),
     "textgrid": Writer(write_textgrid, ".TextGrid", joinable=False),
     "slf": Writer(write_slf, ".slf", needs={"lattice": True}),
-    "rttm": Writer(write_rttm, ".rttm"),
+    "rttm": Writer(write_rttm, ".rttm", needs={"speakers": "auto"}),
 }

@@ -34,6 +34,8 @@ class Aligner:
     def __init__(self, model: Model, text: str, text_type: TextType, options: Options) -> None:
         if options.grammar is not None or options.n_best > 1 or options.lattice or options.unit != "words":
             raise InputError("alignment takes no grammar, n_best, lattice or unit")
+        if options.speakers:
+            raise InputError("alignment does not say who spoke; leave out speakers")
         if len(text) > MAX_CHARACTERS:
             raise LimitError(f"the text has {len(text)} characters; the limit is {MAX_CHARACTERS}")
         self._text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).strip()

@@ -23,6 +23,14 @@ class StableWord(NamedTuple):
     pause: float  # seconds before it
 
 
+class Turn(NamedTuple):
+    """One speaker's part of a segment. Times are in seconds."""
+
+    speaker: str
+    start: float
+    end: float
+
+
 @dataclass(frozen=True)
 class FinishedSegment:
     """A segment's result so far, with the evidence for it."""
@@ -35,6 +43,7 @@ class FinishedSegment:
     audio: Excerpt | None = None  # from the first frame to the last, if a stage needs it
     scores: Sequence[Floats] = ()  # the scorer's, in blocks of (frames, states), if the model has a second pass
     stable_words: Sequence[StableWord] = ()  # those that the first pass made final before the segment ended
+    turns: Sequence[Turn] = ()  # on a stream with `speakers`; each gets a final
 
     @property
     def has_speech(self) -> bool:

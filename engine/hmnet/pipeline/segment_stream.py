@@ -30,7 +30,15 @@ class SegmentStream:
         keep_audio: bool = False,
     ) -> None:
         """With `keep_audio`, segments come with their audio even if no stage of the model needs it."""
+        if options.speakers == "channels":
+            raise InputError("speakers=channels is for files: a stream has one channel. Open a stream for each side")
         task = Task(model, options)
+        self._speakers = None
+        if options.speakers:
+            from hmnet.pipeline.stages.speakers import StreamSpeakers  # other streams start sooner without it
+
+            self._speakers = StreamSpeakers(options)
+            keep_audio = True
         self._pcm = PcmDecoder(encoding)
         self._blocks = FeatureBlocks(task, sample_rate, keep_audio=keep_audio or needs_audio(model))
         self._segmenter = Segmenter(task, self._blocks, partials=True)
@@ -74,6 +82,8 @@ class SegmentStream:
         changed = task.options.changed(**options)
         if changed.profile != task.options.profile or changed.effort != task.options.effort:
             raise InputError("a stream keeps the profile and the effort that it started with")
+        if changed.speakers != task.options.speakers:
+            raise InputError("a stream keeps the setting of speakers that it started with")
         self._segmenter.next_task = Task(task.model, changed)
         if not self.in_speech:
             self._segmenter.begin_segment()
@@ -83,8 +93,9 @@ class SegmentStream:
         for block in blocks:
             for output in self._segmenter.decode(block):
                 if isinstance(output, Partial):
-                    outputs.append(output)
+                    outputs.append(self._speakers.partial(output) if self._speakers else output)
                 else:
-                    outputs.append(output.with_audio(self._blocks.audio))
+                    segment = output.with_audio(self._blocks.audio)
+                    outputs.append(self._speakers.finished(segment) if self._speakers else segment)
             self._blocks.discard_audio(before_frame=self._segmenter.first_pass.first_frame)
         return outputs

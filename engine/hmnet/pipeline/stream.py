@@ -1,6 +1,6 @@
 """Recognition as a stream: the first pass, and then the stages of each segment as it ends."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -11,11 +11,11 @@ from hmnet.model.model import Model
 from hmnet.options import Options, refuse_file_names
 from hmnet.pipeline.finished import FinishedSegment
 from hmnet.pipeline.segment_stream import SegmentStream
-from hmnet.pipeline.stages.chain import final_result, run_stages
+from hmnet.pipeline.stages.chain import final_results, run_stages
 from hmnet.results import Done, Event, Final, Partial
 
 # Takes each finished segment with its audio, and returns any events that should follow its final.
-Reviser = Callable[[FinishedSegment], list[Event]]
+Reviser = Callable[[FinishedSegment], Sequence[Event]]
 
 
 class Stream:
@@ -76,5 +76,5 @@ class Stream:
 
     def _final_events(self, segment: FinishedSegment) -> list[Event]:
         segment = run_stages(segment)
-        final = Final(final_result(segment))
-        return [final, *self._revise(segment)] if self._revise else [final]
+        finals: list[Event] = [Final(result) for result in final_results(segment)]
+        return [*finals, *self._revise(segment)] if self._revise else finals

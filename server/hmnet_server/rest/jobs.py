@@ -125,13 +125,18 @@ class Job:
         deadline = time.monotonic() + seconds
         with open_audio(upload.file, name=upload.name, channel=choice.channel, track=choice.track) as recording:
             self._check_length(recording.stated_seconds)
-            for found in steps(replace(recording, blocks=self._counted_blocks(recording))):
+            for found in steps(self._counted(recording)):
                 values += found
                 if time.monotonic() > deadline:
                     yield _Slice(values, is_last=False)
                     values = []
                     deadline = time.monotonic() + seconds
         yield _Slice(values, is_last=True)
+
+    def _counted(self, recording: Recording) -> Recording:
+        """Channels that are recognised apart each count towards the limit."""
+        channels = map(self._counted, recording.channels)
+        return replace(recording, blocks=self._counted_blocks(recording), channels=channels)
 
     def _counted_blocks(self, recording: Recording) -> Iterator[Floats]:
         for block in recording.blocks:

@@ -88,7 +88,7 @@ def _options(query: RecognizeQuery | AlignQuery, upload: Upload, known_fields: I
         raise InputError(f"unknown form field `{min(unknown)[:40]}`; settings go in the query string")
     settings = settings_among(dict(query))
     if query.format != "ndjson":
-        settings |= WRITERS[query.format].needs
+        settings |= {name: settings.get(name) or value for name, value in WRITERS[query.format].needs.items()}
     fields = {"grammar": upload.text("grammar"), "words": upload.text("words"), "profile": upload.data("profile")}
     for name in ("grammar", "profile"):  # an empty list of words is still a list
         if name in upload.form and not fields[name]:

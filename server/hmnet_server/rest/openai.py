@@ -51,8 +51,6 @@ async def transcribe(request: Request, service: TheService, upload: TheUpload) -
     fields["language"] = openai_fields.chosen_language(model, upload.texts("language") + upload.texts("languages"))
     if form == "diarized_json":
         fields.setdefault("speakers", "auto")
-        if "speakers" not in Options.model_fields:
-            raise InputError("diarized_json needs the option `speakers`, which this version lacks")
     words = await openai_fields.added_words(service, model, upload.texts("keywords"))
     options = Options.of(**settings_among(fields), words=words)
     job = Job(service, request, upload, validated(AudioChoice, fields), model, options)

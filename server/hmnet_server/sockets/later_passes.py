@@ -1,6 +1,6 @@
 """What happens to a stream's segments after the first pass: the model's stages, and then any revision."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -8,8 +8,8 @@ from typing import NamedTuple
 from hmnet.model.model import Model
 from hmnet.options import Options
 from hmnet.pipeline.finished import FinishedSegment
-from hmnet.pipeline.stages.chain import final_result, is_slow, run_stages, second_pass_cost
-from hmnet.pipeline.stages.revision import reviser_options, revision_of
+from hmnet.pipeline.stages.chain import final_results, is_slow, run_stages, second_pass_cost
+from hmnet.pipeline.stages.revision import reviser_options, revisions_of
 from hmnet.pipeline.stages.written_form import write_out
 from hmnet.results import Final, Partial, Revision
 from hmnet.search.effort import TRADES
@@ -19,6 +19,7 @@ from hmnet_server.workers import CpuMeter
 
 _MAX_FINALS_DUE = 2
 _MAX_REVISIONS_DUE = 4
+_SPEAKERS_CPU_COST = 0.01  # seconds for each second of audio
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class _Staged(NamedTuple):
     """A segment that has been through its stages."""
 
     segment: FinishedSegment
-    final: Final
+    finals: list[Final]
     reviser: Model | None
     is_live: bool
 
@@ -50,12 +51,13 @@ class LaterPasses:
         self._shutdown = connection.service.shutdown
         self._emit = emit
         self._finals = Backlog[_Staged](meter, on_ready=connection.interrupt)
-        self._revisions = Backlog[Revision](meter, on_ready=connection.interrupt)
+        self._revisions = Backlog[list[Revision]](meter, on_ready=connection.interrupt)
 
     async def add(self, segment: FinishedSegment, reviser: Model | None, *, is_live: bool) -> None:
         """Quick stages are waited for, so that their final precedes the next partial. Slow ones are not."""
         result = segment.result
-        await self._emit(Endpoint(result.id, result.start, result.end))
+        spans = [(turn.start, turn.end) for turn in segment.turns] or [(result.start, result.end)]
+        await self._emit_each(Endpoint(result.id + number, *span) for number, span in enumerate(spans))
         slow = is_slow(segment.task)
         work = partial(_run_stages, reviser=reviser, is_live=is_live)
         self._finals.add(segment, work, self._workers.pool_for(live=is_live, slow=slow))
@@ -64,7 +66,7 @@ class LaterPasses:
     async def emit_ready(self) -> None:
         while self._finals.ready or self._revisions.ready:
             if self._revisions.ready:
-                await self._emit(self._revisions.take())
+                await self._emit_each(self._revisions.take())
             else:
                 await self._emit_final(self._finals.take())
 
@@ -88,23 +90,29 @@ class LaterPasses:
         """The first pass's text is better than none."""
         self._revisions.cancel()
         for segment in self._finals.cancel():
-            await self._emit(Final(final_result(write_out(segment))))
+            await self._emit_each(map(Final, final_results(write_out(segment))))
+
+    async def _emit_each(self, events: Iterable[StreamEvent]) -> None:
+        for event in events:
+            await self._emit(event)
 
     async def _emit_final(self, staged: _Staged) -> None:
-        await self._emit(staged.final)
+        await self._emit_each(staged.finals)
         if staged.reviser:
             pool = self._workers.pool_for(live=staged.is_live, slow=True)
-            self._revisions.add(staged.segment, partial(revision_of, staged.reviser), pool)
+            self._revisions.add(staged.segment, partial(revisions_of, staged.reviser), pool)
 
 
 def _run_stages(segment: FinishedSegment, reviser: Model | None, is_live: bool) -> _Staged:
     staged = run_stages(segment)
-    return _Staged(staged, Final(final_result(staged)), reviser, is_live)
+    return _Staged(staged, list(map(Final, final_results(staged))), reviser, is_live)
 
 
 def cpu_cost(model: Model, options: Options, reviser: Model | None = None) -> float:
     """Return the CPU seconds that a stream takes for each second of audio."""
     cost = model.card.cpu_cost * TRADES[options.effort].cpu + second_pass_cost(model, options)
+    if options.speakers:
+        cost += _SPEAKERS_CPU_COST
     if reviser:
         cost += cpu_cost(reviser, reviser_options(options))
     return cost

@@ -4,7 +4,7 @@ from openai.types.audio import TranscriptionDiarized, TranscriptionVerbose
 
 from hmnet import Result, Segment
 from hmnet_server.rest.openai import diarized_fields
-from synthetic import HOTEL, THANKS, encode, plain, say, talk
+from synthetic import HOTEL, THANKS, dialogue, encode, plain, say, talk
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +72,11 @@ def test_speakers_are_written_as_the_client_expects():
     result = Result("はい", 2.0, "a", "1", [Segment(0, "はい", 0.5, 1.0, 0.9, "male", speaker="2")])
     reply = TranscriptionDiarized.model_validate({"text": result.text} | diarized_fields(result))
     assert [(segment.speaker, segment.text, segment.end) for segment in reply.segments] == [("2", "はい", 1.0)]
+
+
+def test_diarized_json_says_who_spoke(transcribe):
+    reply = transcribe(file=encode(dialogue()[0]), response_format="diarized_json", chunking_strategy="auto")
+    assert [segment.speaker for segment in reply.segments] == ["1", "2", "1"]
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")

@@ -23,6 +23,7 @@ from hmnet_training.corpus.shards import SAMPLE_RATE, read_samples
 from hmnet_training.corpus.utterance import Utterance
 from hmnet_training.evaluation.punctuation import MarkMatches, count_matches
 from hmnet_training.evaluation.scoring import Errors, count_errors, least_lattice_errors
+from hmnet_training.evaluation.speakers import turns_of, wrong_speakers
 from hmnet_training.jobs import local_worker_count, total
 
 
@@ -44,6 +45,7 @@ class Outcome(NamedTuple):
     lattice_errors: int | None
     cpu_seconds: float
     punctuation: MarkMatches | None = None  # if the transcript has any
+    wrong_speakers: int | None = None  # words, if speakers were asked for and an RTTM file lies beside the recording
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,10 @@ class Evaluation:
             summary["punctuation_f1"] = round(total([commas, sentence_ends]).f1, 3)
             summary["sentence_end_f1"] = round(sentence_ends.f1, 3)
             summary["comma_f1"] = round(commas.f1, 3)
+        if judged := [outcome for outcome in self.outcomes if outcome.wrong_speakers is not None]:
+            words = sum(len(outcome.result.words) for outcome in judged)
+            wrong = sum(outcome.wrong_speakers or 0 for outcome in judged)
+            summary["speaker_error_percent"] = round(100 * wrong / max(words, 1), 2)
         summary["rtf"] = round(self.real_time_factor, 5)
         return summary
 
@@ -168,7 +174,7 @@ class _Judge:
         self._reader = reader_for(recognizer.model, Options.of(words=options.get("words")).words)
 
     def recognize(self, samples: Floats, **options: Any) -> Result:
-        return self._recognizer.recognize(samples, **options, **self._options)
+        return self._recognizer.recognize(samples, **self._options | options)
 
     def outcome_of(self, trial: Trial | Utterance) -> Outcome | None:
         """Return None for an utterance that cannot be scored."""
@@ -190,8 +196,14 @@ class _Judge:
         hypothesis = units_of(result.text)
         lattice_errors = None
         if self._scores_lattices:
-            lattices = [segment.lattice or "" for segment in self.recognize(samples, lattice=True).segments]
+            lattices = [
+                segment.lattice or "" for segment in self.recognize(samples, lattice=True, speakers=None).segments
+            ]
             lattice_errors = least_lattice_errors(reference, lattices, units_of)
         errors = count_errors(reference, hypothesis)
         punctuation = count_matches(utterance.text, result.text, self._writing) if self._unit == "words" else None
-        return Outcome(utterance, result, reference, hypothesis, errors, lattice_errors, cpu_seconds, punctuation)
+        turns = turns_of(utterance) if self._options.get("speakers") else None
+        wrong = wrong_speakers(result.words, turns) if turns else None
+        return Outcome(
+            utterance, result, reference, hypothesis, errors, lattice_errors, cpu_seconds, punctuation, wrong
+        )

@@ -10,6 +10,7 @@ from hmnet.pipeline.finished import FinishedSegment
 from hmnet.pipeline.stages.rescoring import rescore_lattice
 from hmnet.pipeline.stages.written_form import write_out
 from hmnet.pipeline.task import Task
+from hmnet.pipeline.turns import split_into_turns
 from hmnet.results import Segment
 from hmnet.search.slf import write_slf
 
@@ -54,6 +55,11 @@ def run_stages(segment: FinishedSegment) -> FinishedSegment:
     for stage in segment.task.model.card.stages:
         segment = STAGES[stage.kind].run(segment)
     return segment
+
+
+def final_results(segment: FinishedSegment) -> list[Segment]:
+    """As `final_result`, for a stream: a segment for each turn."""
+    return split_into_turns(final_result(segment), segment.turns, segment.task)
 
 
 def final_result(segment: FinishedSegment) -> Segment:

@@ -11,4 +11,4 @@ def rescore_lattice(segment: FinishedSegment) -> FinishedSegment:
     if lattice is segment.lattice:
         return segment
     rescored = from_lattice(segment.task, lattice, segment.clock, segment.result.id, segment.result.voice)
-    return replace(rescored, audio=segment.audio, scores=segment.scores)
+    return replace(rescored, audio=segment.audio, scores=segment.scores, turns=segment.turns)

@@ -1,12 +1,14 @@
 """The stage of `revise_with`: a slower and better model recognises a finished segment again."""
 
+from dataclasses import replace
+
 from hmnet.audio.files import Recording
 from hmnet.model.model import Model
 from hmnet.options import Options
 from hmnet.pipeline.blocks import FeatureBlocks
 from hmnet.pipeline.finished import FinishedSegment, finish_segment
 from hmnet.pipeline.first_pass import FirstPass
-from hmnet.pipeline.stages.chain import final_result, needs_audio, run_stages
+from hmnet.pipeline.stages.chain import final_results, needs_audio, run_stages
 from hmnet.pipeline.task import Task
 from hmnet.results import Revision
 
@@ -29,10 +31,12 @@ def revise(model: Model, segment: FinishedSegment) -> FinishedSegment:
     return revised.with_result(start=segment.result.start, end=segment.result.end)
 
 
-def revision_of(model: Model, segment: FinishedSegment) -> Revision:
-    return Revision(final_result(revise(model, segment)))
+def revisions_of(model: Model, segment: FinishedSegment) -> list[Revision]:
+    """Return a revision for each of the segment's finals."""
+    revised = replace(revise(model, segment), turns=segment.turns)
+    return [Revision(result) for result in final_results(revised)]
 
 
 def reviser_options(options: Options) -> Options:
-    """The voice, the profile and the effort were chosen for the first model."""
-    return options.changed(voice="auto", profile=None, effort="normal")
+    """The voice, the profile and the effort were chosen for the first model, and the speakers are known."""
+    return options.changed(voice="auto", profile=None, effort="normal", speakers=None)

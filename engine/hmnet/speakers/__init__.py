@@ -1,0 +1,1 @@
+"""Who spoke: speaker embeddings, their clustering, and the turns within a segment."""
