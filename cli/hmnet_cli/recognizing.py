@@ -62,7 +62,6 @@ def recognize(
         work = [Job(found, describe(found.name), partial(run, _source(found))) for found in recordings]
         Batch(work, output).run(threads)
 
-    cores = jobs or usable_cores()
     if scheduler:
         from hmnet_cli.cluster import RemoteModel, open_cluster
 
@@ -71,8 +70,11 @@ def recognize(
         with open_cluster(scheduler, remote) as cluster:
             run_all(cluster.recognize, cluster.capacity)
     elif server:
-        run_all(engine.recognize, cores)
+        run_all(engine.recognize, jobs or usable_cores())
+    elif len(recordings) == 1:  # the engine counts the cores only if the recording is long enough to use them
+        run_all(partial(engine.recognize, jobs=jobs), 1)
     else:
+        cores = jobs or usable_cores()
         files_left = sum(1 for found in recordings if output.missing(found))
         cores_for_each = math.ceil(cores / max(files_left, 1))  # few files share the cores among their spans
         run_all(partial(engine.recognize, jobs=cores_for_each), cores)

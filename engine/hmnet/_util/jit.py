@@ -12,6 +12,8 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -32,6 +34,15 @@ def _fingerprint(module_name: str) -> str:
     return digest.hexdigest()[:8]
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """numba's own cache sets up the whole compiler, for half a second. Compiled code needs only the runtime."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def _compiler(cached: bool = True, **options: Any) -> Callable[[Function], Function]:
     def compile_on_first_call(function: Function) -> Function:
         # numba names a cache file after the function, and sees no change outside the function's own file.
@@ -39,7 +50,7 @@ def _compiler(cached: bool = True, **options: Any) -> Callable[[Function], Funct
         dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
         if cached and is_jitted(dispatcher):  # not under NUMBA_DISABLE_JIT
             with suppress(RuntimeError):  # there is no writable folder, so each start compiles again
-                dispatcher.enable_caching()
+                dispatcher._cache = _QuickCache(function)
         return cast("Function", dispatcher)
 
     return compile_on_first_call

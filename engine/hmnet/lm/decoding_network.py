@@ -13,9 +13,11 @@ from hmnet.lm.lexical_trees import LexicalTrees
 from hmnet.lm.lexicon import SENTENCE_END, SENTENCE_START, Lexicon
 from hmnet.lm.ngram import Ngram
 from hmnet.lm.tree_building import Arc, Arcs, build_trees, pack_arcs
+from hmnet.lm.tree_cache import NgramTrees, cached_trees
 from hmnet.text.terms import Entry
 
 _UNIGRAM = 0  # the state, and the n-gram node, of the empty history
+_FEWEST_CACHED_NGRAMS = 500_000  # the trees of fewer are built in a tenth of a second
 
 # Requests that arrive together compile once. The lock is not a field, because networks are pickled in training.
 _COMPILING = threading.Lock()
@@ -42,6 +44,7 @@ class DecodingNetwork:
 
     lexicon: Lexicon
     ngram: Ngram
+    published: bool = False  # it was read from a model, so other processes will want its trees too
     # By phone set, because the models that share a network may differ in their word ends.
     _compiled: dict[tuple[str, ...], _Compiled] = field(default_factory=dict, init=False, repr=False, compare=False)
 
@@ -65,8 +68,13 @@ class DecodingNetwork:
         if phone_set not in self._compiled:
             with _COMPILING:
                 if phone_set not in self._compiled:
-                    self._compiled[phone_set] = _compile(self.lexicon.with_word_ends(phone_set), self.ngram)
+                    self._compiled[phone_set] = self._compile(self.lexicon.with_word_ends(phone_set))
         return self._compiled[phone_set]
+
+    def _compile(self, lexicon: Lexicon) -> _Compiled:
+        worth_caching = self.published and len(self.ngram.words) >= _FEWEST_CACHED_NGRAMS
+        trees = cached_trees(lexicon, self.ngram, _trees_of) if worth_caching else _trees_of(lexicon, self.ngram)
+        return _Compiled(lexicon, LexicalTrees(trees.states, trees.nodes, lexicon.phones), trees.start)
 
     def to_arrays(self) -> Arrays:
         return self.lexicon.to_arrays() | self.ngram.to_arrays()
@@ -74,10 +82,10 @@ class DecodingNetwork:
     @classmethod
     def from_arrays(cls, arrays: Arrays, phone_count: int) -> Self:
         lexicon = Lexicon.from_arrays(arrays, phone_count)
-        return cls(lexicon, Ngram.from_arrays(arrays, lexicon.term_count))
+        return cls(lexicon, Ngram.from_arrays(arrays, lexicon.term_count), published=True)
 
 
-def _compile(lexicon: Lexicon, ngram: Ngram) -> _Compiled:
+def _trees_of(lexicon: Lexicon, ngram: Ngram) -> NgramTrees:
     """Make a state, with its tree, of each n-gram that is the history of another."""
     ngram = replace(ngram)  # a copy, so that the links it caches are freed afterwards
     is_history = np.diff(ngram.first_children) > 0
@@ -97,7 +105,7 @@ def _compile(lexicon: Lexicon, ngram: Ngram) -> _Compiled:
     states["final_cost"], _ = ngram.follow(histories, np.full(len(histories), SENTENCE_END, np.int32))
 
     _, [start] = ngram.follow(np.array([_UNIGRAM], np.int32), np.array([SENTENCE_START], np.int32))
-    return _Compiled(lexicon, LexicalTrees(states, nodes, lexicon.phones), int(after.states[start]))
+    return NgramTrees(states, nodes, int(after.states[start]))
 
 
 def _destinations(ngram: Ngram, is_history: Flags) -> _Destinations:

@@ -9,13 +9,13 @@ from plain_search import PHONES, random_network
 
 
 def test_requests_that_arrive_together_compile_the_trees_once(monkeypatch):
-    compile_trees = decoding_network._compile
+    compile_trees = decoding_network._trees_of
 
     def slowly(*arguments):
         time.sleep(0.05)
         return compile_trees(*arguments)
 
-    monkeypatch.setattr(decoding_network, "_compile", slowly)
+    monkeypatch.setattr(decoding_network, "_trees_of", slowly)
     network = random_network(np.random.default_rng(0))
     with ThreadPoolExecutor(4) as pool:
         language_models = list(pool.map(network.language_model, [PHONES] * 4))
