@@ -1,7 +1,7 @@
-"""Hand the stable prefix to a translator while the speaker is still talking.
+"""Hand the stable prefix to a translator while the speaker is still talking, from Japanese to English and back.
 
 hmnet serve &
-python examples/translate_live.py samples/hotel.wav http://127.0.0.1:8000
+python examples/translate_live.py samples/conversation.wav http://127.0.0.1:8000
 """
 
 import asyncio
@@ -12,10 +12,12 @@ from collections.abc import Callable
 from hmnet import Final, Partial
 from hmnet_client import AsyncClient, AsyncStream
 
+OTHER_SIDE = {"ja": "en", "en": "ja"}
 
-def translate(text: str, *, whole: bool) -> None:
+
+def translate(text: str, source: str, *, whole: bool) -> None:
     """Put your translator here. Within a segment, each text starts with the one before."""
-    print("whole: " if whole else "so far:", text, flush=True)
+    print(f"{source} to {OTHER_SIDE[source]},", "whole: " if whole else "so far:", text, flush=True)
 
 
 async def speak(stream: AsyncStream, audio: wave.Wave_read) -> None:
@@ -30,9 +32,10 @@ async def listen(stream: AsyncStream, translator: Callable[..., None]) -> None:
     stable = ""
     async for event in stream:
         if isinstance(event, Partial) and event.stable != stable:
-            translator(stable := event.stable, whole=False)
+            translator(stable := event.stable, event.language, whole=False)
         elif isinstance(event, Final):
-            translator(event.segment.text, whole=True)
+            if event.segment.text:  # speech in a third language has none
+                translator(event.segment.text, event.segment.language, whole=True)
             stable = ""
 
 

@@ -10,7 +10,7 @@ from hmnet.errors import HmnetError
 from hmnet.formats import WRITERS
 from hmnet.results import Result
 from hmnet_cli.output import Job, Output
-from hmnet_cli.progress import Progress, describe_skipped
+from hmnet_cli.progress import Progress, describe_other_languages, describe_skipped
 
 
 class _Outcome(NamedTuple):
@@ -76,6 +76,8 @@ class Batch:
             return
         if result.skipped:
             self._progress.say(f"hmnet: {job.recording.audio}: {describe_skipped(result.skipped)}")
+        if notice := describe_other_languages(result.segments):
+            self._progress.say(f"hmnet: {job.recording.audio}: {notice}")
         if result.mismatch:
             message = "the text does not fit the audio"
             if all(WRITERS[form].carries_mismatch for form in self._output.formats):

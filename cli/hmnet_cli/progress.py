@@ -6,10 +6,10 @@ import time
 from collections.abc import Sequence
 from datetime import timedelta
 
-from hmnet.results import Skipped
+from hmnet.results import Segment, Skipped
 
 ERASE_LINE = "\r\033[K"
-_SKIPS_SHOWN = 3
+_STRETCHES_SHOWN = 3
 
 
 class Progress:
@@ -51,10 +51,21 @@ class Progress:
 
 
 def describe_skipped(skipped: Sequence[Skipped]) -> str:
-    stretches = [f"{each.start:.1f} to {each.end:.1f} s ({each.reason})" for each in skipped[:_SKIPS_SHOWN]]
-    if len(skipped) > _SKIPS_SHOWN:
-        stretches.append(f"and {len(skipped) - _SKIPS_SHOWN} more")
-    return "skipped " + ", ".join(stretches)
+    return "skipped " + _first_few([f"{each.start:.1f} to {each.end:.1f} s ({each.reason})" for each in skipped])
+
+
+def describe_other_languages(segments: Sequence[Segment]) -> str:
+    """Return nothing unless some speech was rejected for its language."""
+    rejected = [segment for segment in segments if segment.rejected and segment.language == "und"]
+    if not rejected:
+        return ""
+    stretches = _first_few([f"{segment.start:.1f} to {segment.end:.1f} s" for segment in rejected])
+    return f"left out {stretches}: the speech is in no language of the model. If it is, name it with --language"
+
+
+def _first_few(stretches: Sequence[str]) -> str:
+    more = len(stretches) - _STRETCHES_SHOWN
+    return ", ".join(stretches[:_STRETCHES_SHOWN]) + (f", and {more} more" if more > 0 else "")
 
 
 def _size(path: str) -> int:

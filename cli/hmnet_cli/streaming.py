@@ -12,7 +12,7 @@ from hmnet.formats import to_json
 from hmnet.results import Event, Final, Partial, Revision
 from hmnet_cli import parameters as p
 from hmnet_cli.live import open_feed
-from hmnet_cli.progress import ERASE_LINE
+from hmnet_cli.progress import ERASE_LINE, describe_other_languages
 from hmnet_cli.settings_flags import settings_flags
 
 _PARTIAL_WIDTH = 36  # characters, which may be double width; a longer line would wrap and could not be erased
@@ -63,6 +63,8 @@ def _show_text(events: Sequence[Event]) -> None:
         if sys.stderr.isatty():
             line = _partial_line(event) if isinstance(event, Partial) else ""
             print(ERASE_LINE + line, end="", file=sys.stderr, flush=True)
+        if isinstance(event, Final) and (notice := describe_other_languages([event.segment])):
+            print(f"hmnet: {notice}", file=sys.stderr, flush=True)
         if isinstance(event, Final | Revision) and event.segment.text:
             revised = "revised: " if isinstance(event, Revision) else ""
             speaker = f"{event.segment.speaker}: " if event.segment.speaker else ""

@@ -1,6 +1,7 @@
 """The settings of one request. Python, the command line, REST and the stream all check them here."""
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -26,6 +27,11 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+    language: str = Field(
+        "auto",
+        pattern="^[a-z]{1,20}$",
+        description="A code such as `ja` or `en`, or `auto` to tell by the speech.",
+    )
     unit: Unit = Field("words", description="Recognise words, or a string of phones.")
     voice: Voice = Field("auto", description="The voice set to use; with `auto` they compete.")
     effort: Effort = Field("normal", description="Trade accuracy for speed.")
@@ -41,6 +47,12 @@ class Settings(BaseModel):
     speakers: Speakers | None = Field(
         None, description="Say who spoke: `auto`, the number of speakers, or `channels` for one on each channel."
     )
+
+    @field_validator("language", mode="before")
+    @classmethod
+    def _without_region(cls, value: Any) -> Any:
+        """JA, ja-JP and ja_JP are all ja."""
+        return re.split("[-_]", value.lower())[0] if isinstance(value, str) else value
 
     @field_validator("speakers", mode="wrap")
     @classmethod

@@ -120,8 +120,9 @@ class Recognizer:
     def warm_up(self, *, everything: bool = False) -> None:
         """Build the lexical trees and load the kernels now, rather than during the first request."""
         hiss = np.random.default_rng(0).normal(0, 0.01, 8000)
-        for unit in self.model.card.units:
-            self.recognize(hiss, sample_rate=16000, unit=unit)
+        for language in self.model.card.languages:
+            for unit in self.model.in_language(language).card.units:
+                self.recognize(hiss, sample_rate=16000, unit=unit, language=language)
         if self.model.whisper:
             from hmnet.pipeline.stages.attention.listening import warm_up  # other models start sooner without it
 

@@ -47,13 +47,14 @@ class Segment:
     end: float
     confidence: float
     voice: str
-    rejected: bool = False  # the speech was outside the grammar
+    rejected: bool = False  # the speech was outside the grammar, or in a language that the model lacks
     words: list[Word] = field(default_factory=list)
     alternatives: list[Alternative] = field(default_factory=list)
     rule: str | None = None  # the grammar's public rule that matched
     tags: list[str] | None = None
     lattice: str | None = None  # HTK SLF, on request
     speaker: str | None = None  # "1", "2", …, on request
+    language: str = "und"  # an ISO 639 code; "und" if the model lacks the language, or states none
 
 
 @dataclass(slots=True)
@@ -101,6 +102,7 @@ class Partial:
     text: str
     stable: str
     type: Literal["partial"] = "partial"
+    language: str = "und"  # of the text; it may change until `stable` has begun
 
 
 @dataclass(slots=True)

@@ -10,7 +10,8 @@ class Summary(BaseModel):
     default: bool
     version: str = ""
     description: str = ""
-    language: str = ""
+    language: str = ""  # the first of `languages`
+    languages: list[str] = []
     units: list[str] = []
     voices: list[str] = []
     download: str | None = None  # the Hugging Face repository that it needs

@@ -3,11 +3,11 @@
 import asyncio
 import re
 from collections.abc import Iterable
+from functools import partial
 
 from hmnet.errors import InputError
-from hmnet.lm.added_words import read_added_words
 from hmnet.model.model import Model
-from hmnet.pipeline.customising import reader_for
+from hmnet.pipeline.request import lines_that_no_language_reads
 from hmnet_server.service import Service
 
 _THEIR_MODELS = ("whisper", "gpt-")
@@ -33,10 +33,12 @@ def chosen_language(model: Model, hints: Iterable[str]) -> str:
     codes = {_language_code(hint) for hint in hints if hint.strip()}
     if not codes or _AUTOMATIC in codes or model.card.language == _UNDETERMINED:
         return _AUTOMATIC
-    if model.card.language not in codes:
+    known = [language for language in model.card.languages if language in codes]
+    if not known:
         wanted = ", ".join(sorted(codes))
-        raise InputError(f"{model.card.name} recognises {model.card.language!r}, not {wanted[:40]!r}")
-    return model.card.language
+        offered = " and ".join(map(repr, model.card.languages))
+        raise InputError(f"{model.card.name} recognises {offered}, not {wanted[:40]!r}")
+    return known[0] if len(known) == 1 else _AUTOMATIC
 
 
 def _language_code(hint: str) -> str:
@@ -45,23 +47,19 @@ def _language_code(hint: str) -> str:
     return _LANGUAGE_CODES.get(language, language)
 
 
-async def added_words(service: Service, model: Model, keywords: list[str]) -> str | None:
+async def added_words(service: Service, model: Model, language: str, keywords: list[str]) -> str | None:
     """Keywords are only hints, so those that the model cannot pronounce are left out."""
     if not keywords:
         return None
-    return await asyncio.get_running_loop().run_in_executor(service.workers.setup, _readable_rows, model, keywords)
+    languages = [language] if language in model.card.languages else model.card.languages
+    readable_rows = partial(_readable_rows, model, languages, keywords)
+    return await asyncio.get_running_loop().run_in_executor(service.workers.setup, readable_rows)
 
 
-def _readable_rows(model: Model, keywords: list[str]) -> str:
-    reader = reader_for(model)
-    rows = []
-    for row in map(_table_row, keywords):
-        try:
-            read_added_words(row, reader, model.writing)
-        except InputError:
-            continue
-        rows.append(row)
-    return "".join(rows)
+def _readable_rows(model: Model, languages: list[str], keywords: list[str]) -> str:
+    rows = [_table_row(keyword) for keyword in keywords]
+    unreadable = lines_that_no_language_reads(model, languages, "".join(rows))
+    return "".join(row for line, row in enumerate(rows, 1) if line not in unreadable)
 
 
 def _table_row(keyword: str) -> str:

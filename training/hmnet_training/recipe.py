@@ -112,7 +112,10 @@ class Recipe(Strict):
 
 
 def _entries(path: Path, built_on_it: tuple[Path, ...]) -> dict[str, Any]:
-    """A recipe keeps the top-level entries of its `base` that it does not set, and then merges in its `changes`."""
+    """A recipe keeps the top-level entries of its `base` that it does not set, and then merges in its `changes`.
+
+    Of a list of bases, a later one's entries replace an earlier one's.
+    """
     try:
         entries = tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -124,8 +127,13 @@ def _entries(path: Path, built_on_it: tuple[Path, ...]) -> dict[str, Any]:
     sources = entries.pop("sources", [])
     if not isinstance(changes, dict) or not isinstance(sources, list):
         raise InputError(f"{path}: `changes` must be a table, and `sources` a list")
-    inherited = _entries(path.parent / str(base), (*built_on_it, path.resolve())) if base else {}
-    entries["sources"] = [*inherited.get("sources", ()), *sources]
+    inherited: dict[str, Any] = {}
+    inherited_sources = []
+    for name in base if isinstance(base, list) else filter(None, [base]):
+        base_entries = _entries(path.parent / str(name), (*built_on_it, path.resolve()))
+        inherited |= base_entries
+        inherited_sources += base_entries["sources"]
+    entries["sources"] = [*inherited_sources, *sources]
     return _merged(inherited | entries, changes)
 
 

@@ -74,8 +74,9 @@ class Subtitles:
         """Return a result with one segment for each cue."""
         segments = []
         voice = aligned.segments[0].voice if aligned.segments else ""
+        language = aligned.segments[0].language if aligned.segments else "und"
         for number, (cue, words) in enumerate(zip(self._cues, self._words_by_cue(aligned.words), strict=True)):
-            segment = Segment(number, cue.text, cue.start, cue.end, 0, voice, words=words)
+            segment = Segment(number, cue.text, cue.start, cue.end, 0, voice, words=words, language=language)
             if words:
                 segment.start = words[0].start
                 segment.end = words[-1].end

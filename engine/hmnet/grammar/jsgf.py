@@ -58,6 +58,18 @@ def parse_grammar(text: str, words: Words) -> list[Rule]:
     return _Translator(words, str(grammar_name or ""), statements).translate()
 
 
+def spoken_text(text: str) -> str:
+    """Return the words that a grammar allows, without its rule names, tags and comments."""
+    phrases = []
+
+    def note(phrase: str) -> list[int]:
+        phrases.append(phrase)
+        return [0]
+
+    parse_grammar(text, note)
+    return " ".join(phrases)
+
+
 def _phrase_rules(text: str, words: Words) -> list[Rule]:
     rules = []
     for number, line in enumerate(text.splitlines(), 1):

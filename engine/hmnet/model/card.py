@@ -2,9 +2,9 @@
 
 import hashlib
 from abc import abstractmethod
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, SerializeAsAny, field_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, SerializeAsAny, field_validator, model_validator
 
 from hmnet._util.arrays import Arrays
 from hmnet._util.registry import Registry
@@ -151,6 +151,7 @@ class Card(Strict):
     files: dict[Part, Checksum] = {}
     sources: tuple[Credit, ...] = ()
     accuracy: dict[str, float] = {}
+    other_languages: tuple["Card", ...] = ()  # models that share this one's network
 
     @field_validator("scorer", mode="before")
     @classmethod
@@ -172,6 +173,19 @@ class Card(Strict):
             if "written-form" in kinds[:place] or {"attention", "lattice-rescoring"} & set(kinds[place + 1 :]):
                 raise ValueError("attention may come once, after lattice-rescoring and before written-form")
         return stages
+
+    @model_validator(mode="after")
+    def _shares_its_network(self) -> Self:
+        for other in self.other_languages:
+            if not self.shared_outputs or other.files.get("network") != self.files.get("network"):
+                raise ValueError(f"{other.name} does not share the network")
+        if len(set(self.languages)) < len(self.languages):
+            raise ValueError("a language comes twice")
+        return self
+
+    @property
+    def languages(self) -> list[str]:
+        return [self.language, *(other.language for other in self.other_languages)]
 
     @property
     def attention(self) -> AttentionDecoding | None:

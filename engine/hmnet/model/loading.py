@@ -5,9 +5,9 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 import safetensors.numpy
@@ -29,6 +29,7 @@ from hmnet.whisper.session import check_device
 
 if TYPE_CHECKING:
     from hmnet.acoustic.neural.scorer import NetworkScorer
+    from hmnet.whisper.model import Whisper
 
 # By the file's checksum and the number of phones.
 _decoding_networks: WeakValueDictionary[tuple[str, int], DecodingNetwork] = WeakValueDictionary()
@@ -38,34 +39,52 @@ _networks: "WeakValueDictionary[tuple[str, NetworkShape], NetworkScorer]" = Weak
 
 def read_card(folder: Path) -> Card:
     with _damage_reported(folder):
-        stated = _stated(folder)
-        if "base" in stated:  # what a card leaves out is as in this bundled model, whose files it shares
-            stated = _stated(Store(BUNDLED).find(str(stated.pop("base")))) | stated
-        card = Card.model_validate(stated)
+        card = Card.model_validate(_stated(folder))
     return card.model_copy(update={"name": folder.absolute().name})  # a copied model goes by its new name
 
 
-def _stated(folder: Path) -> dict[str, object]:
-    return dict(json.loads((folder / CARD_FILE).read_text("utf-8-sig")))
+def _stated(folder: Path) -> dict[str, Any]:
+    """Return a card's entries, with those of the bundled models that it names, whose files it shares."""
+    stated = dict(json.loads((folder / CARD_FILE).read_text("utf-8-sig")))
+    if "base" in stated:  # it has what the card leaves out
+        stated = _stated_by_bundled(stated.pop("base")) | stated
+    if "other_languages" in stated:
+        others = stated["other_languages"]
+        stated["other_languages"] = [_stated_by_bundled(each) if isinstance(each, str) else each for each in others]
+    return stated
+
+
+def _stated_by_bundled(name: object) -> dict[str, Any]:
+    return _stated(Store(BUNDLED).find(str(name)))
 
 
 def load_model(folder: Path, *, download: bool = False, device: str = "cpu") -> Model:
     """`device` runs the second pass. The first always runs on the CPU."""
     checked_device = check_device(device)
     card = read_card(folder)
+    whisper = None
+    if card.attention:
+        from hmnet.model.converted import load_whisper  # other models start sooner without it
+
+        whisper = load_whisper(card.name, card.attention, checked_device, download=download)
+    model = _load_language(folder, card, whisper, download)
+    return replace(model, load_other_language=partial(_load_other_language, folder, card, whisper))
+
+
+def _load_other_language(folder: Path, first: Card, whisper: "Whisper | None", card: Card) -> Model:
+    """It goes by the name of the first language's model, and has its stages."""
+    card = card.model_copy(update={"name": first.name, "stages": first.stages})
+    return _load_language(folder, card, whisper, download=False)
+
+
+def _load_language(folder: Path, card: Card, whisper: "Whisper | None", download: bool) -> Model:
     decoding_networks = {unit: load_decoding_network(folder, card, unit) for unit in card.units}
     with _damage_reported(folder):
         arrays = read_arrays(folder, "acoustic", card.files["acoustic"])
         front_end = FrontEnd.from_arrays(arrays, card.analysis, card.mean)
         hmnet = HMnet.from_arrays(arrays, len(card.phones))
         scorer = _scorer(folder, card, arrays, hmnet.state_count, front_end.dimension, download)
-    model = Model(card, front_end, hmnet, scorer, decoding_networks)
-    if card.attention is None:
-        return model
-
-    from hmnet.model.converted import load_whisper  # other models start sooner without it
-
-    return replace(model, whisper=load_whisper(card.name, card.attention, checked_device, download=download))
+    return Model(card, front_end, hmnet, scorer, decoding_networks, whisper)
 
 
 def load_decoding_network(folder: Path, card: Card, unit: Unit) -> DecodingNetwork:
@@ -96,6 +115,8 @@ def check_files(folder: Path, card: Card) -> None:
             status = path.stat()
             found = _file_checksum(path.absolute(), status.st_size, status.st_ctime_ns, status.st_mtime_ns)
             _compare_checksums(path, found, card.files[part])
+    for other in card.other_languages:
+        check_files(folder, other)
 
 
 def _find_file(folder: Path, part: str, checksum: str) -> Path:

@@ -1,8 +1,9 @@
 """A model in memory."""
 
+import threading
 import weakref
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, TypeVar, cast
 
@@ -33,10 +34,30 @@ class Model:
     scorer: Scorer
     decoding_networks: Mapping[Unit, DecodingNetwork]
     whisper: "Whisper | None" = None  # for the card's attention stage; a model in training has none
+    load_other_language: Callable[[Card], "Model"] | None = None  # for each of the card's `other_languages`
+    _other_languages: dict[str, "Model"] = field(default_factory=dict, init=False)
+    _loading: threading.Lock = field(default_factory=threading.Lock, init=False)
 
     @property
     def writing(self) -> Writing:
         return writing_for(self.card.language)
+
+    @property
+    def state_columns(self) -> slice:
+        """Those of the scorer's outputs that belong to this model's HMnet."""
+        shared = self.card.shared_outputs
+        return shared.columns(self.card.language) if shared else slice(None)
+
+    def in_language(self, language: str) -> "Model":
+        """Return the model for one of the card's languages. Another than the first is loaded when it is first used."""
+        if language == self.card.language:
+            return self
+        assert self.load_other_language
+        with self._loading:
+            if language not in self._other_languages:
+                card = next(other for other in self.card.other_languages if other.language == language)
+                self._other_languages[language] = self.load_other_language(card)
+        return self._other_languages[language]
 
     @property
     def frame_samples(self) -> int:

@@ -23,6 +23,7 @@ def summarize(folder: Path, default_model: str) -> Summary:
         version=card.version,
         description=card.description,
         language=card.language,
+        languages=card.languages,
         units=list(card.units),
         voices=list(card.voices),
         download=pretrained.repository if pretrained else None,

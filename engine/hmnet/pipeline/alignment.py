@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from statistics import fmean
 from typing import get_args
@@ -16,6 +17,7 @@ from hmnet.pipeline.clock import Clock
 from hmnet.pipeline.customising import reader_for
 from hmnet.pipeline.finished import mean_confidence, spoken_words, terms_of
 from hmnet.pipeline.first_pass import FirstPass
+from hmnet.pipeline.request import Request
 from hmnet.pipeline.stages.written_form import written_text, written_words
 from hmnet.pipeline.task import Task
 from hmnet.results import Result, Segment, Word
@@ -39,6 +41,9 @@ class Aligner:
         if len(text) > MAX_CHARACTERS:
             raise LimitError(f"the text has {len(text)} characters; the limit is {MAX_CHARACTERS}")
         self._text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).strip()
+        language = Request(model, options).language_of(self._text if text_type == "text" else "")
+        self._version = model.card.version
+        model = model.in_language(language)
         words = _read_words(model, self._text, text_type, options)
         if not words:
             raise InputError("the text has no words to align")
@@ -69,7 +74,7 @@ class Aligner:
         tolerance = FOR_NETWORKS if card.scorer.kind == "network" else FOR_GAUSSIANS
         mismatch = is_mismatch(lattice, tolerance, card.rejection_threshold, self._task.model.frame_rate)
         skipped = recording.skipped or None
-        yield [Result(self._text, source.duration, card.name, card.version, segments, mismatch, skipped=skipped)]
+        yield [Result(self._text, source.duration, card.name, self._version, segments, mismatch, skipped=skipped)]
 
     def _split_at_pauses(self, path: list[Step]) -> list[list[Step]]:
         long_pause = self._task.options.endpoint_silence * self._task.model.frame_rate
@@ -89,7 +94,8 @@ class Aligner:
         for word, step in zip(words, steps, strict=True):
             self._rate(word, step)
         text = written_text(task, terms)
-        return Segment(segment_id, text, words[0].start, words[-1].end, mean_confidence(words), voice, words=words)
+        segment = Segment(segment_id, text, words[0].start, words[-1].end, mean_confidence(words), voice, words=words)
+        return replace(segment, language=task.model.card.language)
 
     def _rate(self, word: Word, step: Step) -> None:
         """Give each phone its goodness, and the word their mean as its confidence."""

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple, Self
 
 from hmnet._util.arrays import Floats
+from hmnet.acoustic.neural.languages import OTHER_LANGUAGE
 from hmnet.pipeline.clock import Clock
 from hmnet.pipeline.excerpts import AudioBuffer, Excerpt
 from hmnet.pipeline.first_pass import FirstPass
@@ -62,6 +63,11 @@ class FinishedSegment:
     def with_result(self, **fields: object) -> Self:
         return replace(self, result=replace(self.result, **fields))  # type: ignore[arg-type]
 
+    def in_other_language(self) -> Self:
+        """Keep only the times, for speech in a language that the model lacks."""
+        rejected = self.with_result(text="", words=[], confidence=0.0, rejected=True, language=OTHER_LANGUAGE)
+        return replace(rejected, terms=[])
+
     def with_audio(self, buffer: AudioBuffer | None) -> Self:
         if buffer is None:
             return self
@@ -82,7 +88,7 @@ def from_lattice(task: Task, lattice: Lattice, clock: Clock, segment_id: int, vo
     steps = [step for step in lattice.best_path() if step.label != NO_WORD]
     start = clock(steps[0].frames[0] if steps else 0)
     end = clock(steps[-1].frames[-1] if steps else lattice.frames)
-    result = Segment(segment_id, "", start, end, 0.0, voice)
+    result = Segment(segment_id, "", start, end, 0.0, voice, language=task.model.card.language)
     if task.rejects(lattice):
         result.rejected = not task.is_silence(lattice)
         return FinishedSegment(result, [], task, lattice, clock)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from hmnet._util.arrays import Floats
 from hmnet._util.blas import one_thread
 from hmnet.audio.files import Recording
@@ -9,6 +11,7 @@ from hmnet.lm.transcript import Transcript
 from hmnet.model.model import Model
 from hmnet.options import Options
 from hmnet.pipeline.blocks import Block, FeatureBlocks
+from hmnet.pipeline.steps import Step
 from hmnet.pipeline.task import Task
 from hmnet.pipeline.tone_mask import ToneMask
 from hmnet.search.decoder import Decoder
@@ -38,21 +41,28 @@ class FirstPass:
         for block in left_context:
             self.first_frame += len(self._score(block, []))
 
-    @property
-    def provisional_scores(self) -> Floats:
-        """Scores of the newest frames, which the search has yet to take."""
-        return self._tone_mask.apply(self._score_stream.provisional_scores)
-
-    def search(self, block: Block) -> Iterator[None]:
-        """Yield at each checkpoint: a fixed frame at which the caller may trace back, or end the segment."""
+    def score(self, block: Block) -> list[Step]:
+        """Cut a block's scores at checkpoints: fixed frames at which a caller may trace back, or end the segment."""
         scores = self._score(block, self.decoder.voices)
-        for start in range(0, len(scores), self.checkpoint_frames):
-            stop = start + self.checkpoint_frames
-            self.decoder.advance(scores[start:stop])
-            if self.task.model.whisper:
-                self.segment_scores.append(scores[start:stop])
-            if stop < len(scores) or not block.ends_run:
-                yield
+        provisional = self._tone_mask.apply(self._score_stream.provisional_scores)
+        size = self.checkpoint_frames
+        steps = [Step(scores[start : start + size], provisional) for start in range(0, len(scores), size)]
+        if block.ends_run:
+            last_scores = steps.pop().scores if steps else scores
+            steps.append(Step(last_scores, ends_at_checkpoint=False))
+        return steps
+
+    def advance(self, step: Step) -> None:
+        if not len(step.scores):
+            return
+        scores = self.state_scores(step.scores)
+        self.decoder.advance(scores)
+        if self.task.model.whisper:
+            self.segment_scores.append(scores)
+
+    def state_scores(self, scores: Floats) -> Floats:
+        """Take the columns of the present language from the scorer's outputs."""
+        return np.ascontiguousarray(scores[:, self.task.model.state_columns])
 
     def _score(self, block: Block, voices: Sequence[int]) -> Floats:
         with one_thread:
@@ -77,7 +87,9 @@ class FirstPass:
     def search_whole(self, blocks: Iterator[Block]) -> Iterator[None]:
         """Take all the blocks as one segment. Yield now and then, so that a caller can stop."""
         for block in blocks:
-            yield from self.search(block)
+            for step in self.score(block):
+                self.advance(step)
+                yield
 
 
 def search_samples(task: Task, samples: Floats, sample_rate: int) -> Lattice:

@@ -78,13 +78,13 @@ class SegmentStream:
 
     def change_options(self, options: dict[str, Any]) -> None:
         """Change options from the next segment on, or at once if nobody has spoken in this one."""
-        task = self._segmenter.next_task
-        changed = task.options.changed(**options)
-        if changed.profile != task.options.profile or changed.effort != task.options.effort:
+        model, present = self._segmenter.next_task.requested
+        changed = present.changed(**options)
+        if changed.profile != present.profile or changed.effort != present.effort:
             raise InputError("a stream keeps the profile and the effort that it started with")
-        if changed.speakers != task.options.speakers:
+        if changed.speakers != present.speakers:
             raise InputError("a stream keeps the setting of speakers that it started with")
-        self._segmenter.next_task = Task(task.model, changed)
+        self._segmenter.next_task = Task(model, changed)
         if not self.in_speech:
             self._segmenter.begin_segment()
 

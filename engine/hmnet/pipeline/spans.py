@@ -1,12 +1,12 @@
 """One long recording on several cores, with the same result as on one.
 
 Other threads search later spans speculatively, as if a segment began at the start of each. When the main search reaches
-a span, it goes on until it has begun a segment at the same frame as the speculative one did. From there on the two are
-alike, so it takes over the other's segments and state.
+a span, it goes on until it has begun a segment at the same frame, and in the same language, as the speculative one did.
+From there on the two are alike, so it takes over the other's segments and state.
 """
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import islice, pairwise
@@ -29,7 +29,7 @@ _SPAN_PER_CONTEXT = 10  # a span is at least this many times as long as the left
 class _Progress(NamedTuple):
     """Where a speculative search stood after one block."""
 
-    segment_start: int  # the first frame of its open segment
+    state: Hashable  # the segmenter's
     finished: list[FinishedSegment]
 
 
@@ -46,7 +46,7 @@ class _SpeculativeSearch:
         self._busy = threading.Lock()
 
     def run(self, first_block: int, left_context: Sequence[Block]) -> None:
-        segmenter = Segmenter(Task(self._task.model, self._task.options), self._source)
+        segmenter = Segmenter(Task(*self._task.requested), self._source)
         segmenter.first_pass.begin_run(first_block, left_context)
         for block in self.span:
             with self._busy:
@@ -54,7 +54,7 @@ class _SpeculativeSearch:
                     return
                 self.segmenter = None  # until it is known to have come through the block
                 finished = _finished_by(segmenter, block)
-                self.progress.append(_Progress(segmenter.first_pass.first_frame, finished))
+                self.progress.append(_Progress(segmenter.state, finished))
                 self.segmenter = segmenter
 
     def stop(self) -> None:
@@ -118,7 +118,7 @@ class SpanSearch:
             yield self._decode(block)
             if number >= len(search.progress):
                 search.stop()  # it has been overtaken
-            elif search.progress[number].segment_start == self._main.first_pass.first_frame:
+            elif search.progress[number].state == self._main.state:
                 search.stop()
                 if search.segmenter:
                     self._main = search.segmenter

@@ -2,10 +2,12 @@
 
 import weakref
 
+from hmnet.acoustic.neural.languages import OTHER_LANGUAGE
 from hmnet.lm.language_model import LanguageModel
 from hmnet.model.model import Model
 from hmnet.options import Options
 from hmnet.pipeline.customising import acoustics_for, language_model_for
+from hmnet.pipeline.request import Request
 from hmnet.search.effort import TRADES
 from hmnet.search.lattice import Lattice
 from hmnet.search.rejection import is_outside_grammar, is_silence
@@ -22,14 +24,21 @@ _FEW_FIRST_WORDS = 10
 
 
 class Task:
-    """What to search with, and how to write the words. Making one checks the options against the model.
+    """What to search with in one language, and how to write the words. Making one checks the options against the model.
 
     A grammar's language model grows as it is searched, so searches that run at the same time need a task each.
     """
 
-    def __init__(self, model: Model, options: Options, language_model: LanguageModel | None = None) -> None:
+    def __init__(
+        self, model: Model, options: Options, language_model: LanguageModel | None = None, language: str | None = None
+    ) -> None:
+        """Without a `language`, the task is in the one that the request starts with."""
+        self.requested = Request(model, options)
+        self.identifies_language = language_model is None and self.requested.languages_compete
+        model, options = self.requested.in_language(language or self.requested.first_language)
         self.model = model
         self.options = options
+        self._in_other_languages: dict[str, Task] = {}
         self.decoding = model.decoding(options.unit)
         self.language_model = language_model or language_model_for(model, options)
         self.front_end, self.scorer, self.voices = acoustics_for(model, options)
@@ -39,6 +48,14 @@ class Task:
         self.label_phones(())  # refuses now what it would refuse later
         if options.grammar is not None:
             weakref.finalize(self, self.language_model.release)
+
+    def in_language(self, language: str) -> "Task":
+        """Return the request's task for a language. Speech in one that the model lacks is searched with this one."""
+        if language in (self.model.card.language, OTHER_LANGUAGE):
+            return self
+        if language not in self._in_other_languages:
+            self._in_other_languages[language] = Task(*self.requested, language=language)
+        return self._in_other_languages[language]
 
     def rejects(self, lattice: Lattice) -> bool:
         """Tell whether a segment is no sentence of the grammar."""

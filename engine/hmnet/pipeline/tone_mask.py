@@ -1,14 +1,25 @@
 """Making tones score as pauses, whatever the acoustic model thinks of them."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from hmnet._util.arrays import Flags, Floats
+from hmnet._util.arrays import Flags, Floats, Ints
 from hmnet.frontend.tones import DELAY_SECONDS
 from hmnet.pipeline.task import Task
 
 # The lead of the pause over the best state, in the language model's nats per second. It is small, so that a word
 # survives a few frames that were taken for a tone.
 _PAUSE_LEAD = 10
+_CERTAIN = 20  # nats for each frame
+
+
+class _Softmax(NamedTuple):
+    """Columns of the scores that compete with one another."""
+
+    columns: slice
+    pauses: Ints  # among those
+    lead: float
 
 
 def verdict_delay(task: Task) -> int:
@@ -21,8 +32,12 @@ class ToneMask:
 
     def __init__(self, task: Task) -> None:
         lm_weight = task.search_settings.lm_weight
-        self._pause_columns = task.model.graph(lm_weight).pause_columns
-        self._lead = np.float32(_PAUSE_LEAD * lm_weight / task.model.frame_rate)
+        lead = _PAUSE_LEAD * lm_weight / task.model.frame_rate
+        self._softmaxes = [_Softmax(slice(None), task.model.graph(lm_weight).pause_columns, lead)]
+        if shared := task.model.card.shared_outputs:
+            first = np.zeros(1, np.int32)
+            self._softmaxes = [_Softmax(shared.columns(language), first, lead) for language in shared.state_counts]
+            self._softmaxes.append(_Softmax(shared.class_columns, first + len(shared.classes), _CERTAIN))
         self._stride = task.scorer.stride
         self._delay = max(verdict_delay(task) - task.front_end.look_ahead, 0)  # what the front-end has not made up
         self._verdicts: Flags = np.empty(0, np.bool_)  # from the next frame of scores on
@@ -39,7 +54,9 @@ class ToneMask:
             return scores
         positions = self._delay + self._stride * np.arange(len(scores))
         frames = np.flatnonzero(self._verdicts.take(positions, mode="clip"))
-        columns = self._pause_columns[self._pause_columns < scores.shape[1]]  # a profile has fewer voice sets
         masked = scores.copy()
-        masked[np.ix_(frames, columns)] = scores[frames].max(axis=1, keepdims=True) + self._lead
+        for columns, pauses, lead in self._softmaxes:
+            part = masked[:, columns]
+            scored_pauses = pauses[pauses < part.shape[1]]  # a profile has fewer voice sets
+            part[np.ix_(frames, scored_pauses)] = part[frames].max(axis=1, keepdims=True) + np.float32(lead)
         return masked

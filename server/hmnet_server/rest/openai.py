@@ -12,6 +12,7 @@ from fastapi.responses import JSONResponse
 
 from hmnet.errors import InputError
 from hmnet.formats import Format, RecordingInfo
+from hmnet.model.model import Model
 from hmnet.options import Options
 from hmnet.results import Done, Final, Result, Segment, Skipped
 from hmnet_server import openai_fields
@@ -51,7 +52,7 @@ async def transcribe(request: Request, service: TheService, upload: TheUpload) -
     fields["language"] = openai_fields.chosen_language(model, upload.texts("language") + upload.texts("languages"))
     if form == "diarized_json":
         fields.setdefault("speakers", "auto")
-    words = await openai_fields.added_words(service, model, upload.texts("keywords"))
+    words = await openai_fields.added_words(service, model, fields["language"], upload.texts("keywords"))
     options = Options.of(**settings_among(fields), words=words)
     job = Job(service, request, upload, validated(AudioChoice, fields), model, options)
 
@@ -63,7 +64,7 @@ async def transcribe(request: Request, service: TheService, upload: TheUpload) -
     body = {"text": result.text, "usage": {"type": "duration", "seconds": math.ceil(result.duration)}}
     body |= _skipped_field(result.skipped)
     if form == "verbose_json":
-        body |= _verbose_fields(result, model.card.language, upload.texts("timestamp_granularities"))
+        body |= _verbose_fields(result, _main_language(result, model), upload.texts("timestamp_granularities"))
     elif form == "diarized_json":
         body |= diarized_fields(result)
     return JSONResponse(body)
@@ -107,6 +108,14 @@ def _event(body: dict[str, Any]) -> str:
 
 def _error_event(error: Exception) -> str:
     return _event(error_body(error))
+
+
+def _main_language(result: Result, model: Model) -> str:
+    """OpenAI's result has one language. Take that which is spoken for longest."""
+    seconds = dict.fromkeys([model.card.language], 0.0)
+    for segment in result.segments:
+        seconds[segment.language] = seconds.get(segment.language, 0) + segment.end - segment.start
+    return max(seconds, key=seconds.__getitem__)
 
 
 def _verbose_fields(result: Result, language: str, granularities: list[str]) -> dict[str, Any]:

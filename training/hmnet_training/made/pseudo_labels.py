@@ -21,6 +21,6 @@ def write_pseudo_labels(folder: Path, manifest: Path, teacher: str = "turbo") ->
             start = max(segment.start - _MARGIN, 0)
             end = min(segment.end + _MARGIN, result.duration)
             spoken = "".join(word.text for word in segment.words)  # the fillers too
-            if spoken:
+            if spoken and all(entry.phones for entry in recognizer.model.writing.read(spoken)):
                 lines.append(f"{path.stem}-{segment.id}\t{audio}\t{path.stem}\t{start:.2f}\t{end:.2f}\t{spoken}\n")
     write_whole(manifest, "".join(lines))

@@ -37,7 +37,7 @@ def write_voices(corpora: Path, asterisk_sounds: Path, made: Path) -> None:
     english = partial(chance.choice, _sentences(corpora / "en-text/meetings.txt.xz"))
 
     _write(made / "ja/open-jtalk", 8, lambda: _open_jtalk(japanese(), chance))
-    _write(made / "ja/espeak", 5, lambda: _espeak(pyopenjtalk.g2p(japanese(), kana=True), "ja", chance))
+    _write(made / "ja/espeak", 5, lambda: _espeak(str(pyopenjtalk.g2p(japanese(), kana=True)), "ja", chance))
     _write(made / "en/flite", 10, lambda: _flite(english(), chance))
     _write(made / "en/espeak", 8, lambda: _espeak(english(), chance.choice(["en-us", "en-gb"]), chance))
     for language in _OTHER_LANGUAGES.split():

@@ -29,8 +29,12 @@ class SharedOutputs:
         start = sum(counts[: self.classes.index(language)])
         return slice(start, start + self.state_counts[language])
 
+    @property
+    def class_columns(self) -> slice:
+        return slice(sum(self.state_counts.values()), None)
+
     def class_posteriors(self, scores: Floats) -> Floats:
         """Return (frames, classes). What a row lacks of 1 is the posterior of a pause."""
-        logits = scores[:, sum(self.state_counts.values()) :]
+        logits = scores[:, self.class_columns]
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return np.asarray(odds[:, :-1] / odds.sum(axis=1, keepdims=True))

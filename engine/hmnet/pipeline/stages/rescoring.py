@@ -7,6 +7,8 @@ from hmnet.search.rescoring import rescore
 
 
 def rescore_lattice(segment: FinishedSegment) -> FinishedSegment:
+    if segment.result.language != segment.task.model.card.language:  # it was rejected for its language
+        return segment
     lattice = rescore(segment.lattice, segment.task.search_settings)
     if lattice is segment.lattice:
         return segment

@@ -16,10 +16,18 @@ _MARGIN = 0.4  # seconds around the first model's words, in which it may have mi
 
 
 def revise(model: Model, segment: FinishedSegment) -> FinishedSegment:
-    """If the model finds no speech, the result keeps its times and has empty text."""
+    """If the model finds no speech, the result keeps its times and has empty text.
+
+    A segment in a language that the model lacks stays as it is.
+    """
     assert segment.audio is not None
+    language = segment.result.language
+    if segment.task.requested.model.card.shared_outputs is None:  # nothing has judged the language
+        language = model.card.language
+    elif language not in model.card.languages:
+        return segment
     excerpt = segment.audio.between(segment.result.start - _MARGIN, segment.result.end + _MARGIN)
-    task = Task(model, reviser_options(segment.task.options))
+    task = Task(model, reviser_options(segment.task.options).changed(language=language))
     blocks = FeatureBlocks(task, excerpt.sample_rate, keep_audio=needs_audio(model), first_sample=excerpt.first_sample)
     first_pass = FirstPass(task)
     for _ in first_pass.search_whole(blocks.read(Recording(excerpt.sample_rate, iter([excerpt.samples])))):
@@ -38,5 +46,5 @@ def revisions_of(model: Model, segment: FinishedSegment) -> list[Revision]:
 
 
 def reviser_options(options: Options) -> Options:
-    """The voice, the profile and the effort were chosen for the first model, and the speakers are known."""
-    return options.changed(voice="auto", profile=None, effort="normal", speakers=None)
+    """The voice, profile and effort were chosen for the first model. Speakers and language come with each segment."""
+    return options.changed(voice="auto", profile=None, effort="normal", speakers=None, language="auto")

@@ -38,7 +38,8 @@ class RecordingSpeakers:
         parts: list[Segment] = []
         for result, embeddings, word_labels in zip(self._results, self._embeddings, labels, strict=True):
             turns = names.renumber(_turns(embeddings.times, word_labels, options))
-            parts += split_into_turns(replace(result, id=len(parts)), turns, self._task)
+            task = self._task.in_language(result.language)
+            parts += split_into_turns(replace(result, id=len(parts)), turns, task)
         return parts
 
 

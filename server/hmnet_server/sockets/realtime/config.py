@@ -86,10 +86,11 @@ class AudioInput(BaseModel):
         wanted = self.transcription
         model = await service.registry.get(openai_fields.model_name(service, wanted.model))
         hints = [wanted.language or "", *(wanted.languages or ())]
-        settings: JsonObject = {**query, "language": openai_fields.chosen_language(model, hints)}
+        language = openai_fields.chosen_language(model, hints)
+        settings: JsonObject = {**query, "language": language}
         if self.turn_detection:
             settings["endpoint_silence"] = max(self.turn_detection.silence_duration_ms / 1000, _SHORTEST_SILENCE)
-        words = await openai_fields.added_words(service, model, wanted.keywords or [])
+        words = await openai_fields.added_words(service, model, language, wanted.keywords or [])
         options = Options.of(**settings_among(settings), words=words)
         return StreamSetup(model, options, samples.rate, samples.encoding)
 
