@@ -69,6 +69,10 @@ def sentence_cost(table, words):
                 yield ngram[-2:], cost + table[ngram][0]
             cost += table.get(history[start:], (0, 0))[1]
 
+    if SENTENCE_END in words:
+        end = words.index(SENTENCE_END)
+        return sentence_cost(table, words[:end]) + sentence_cost(table, words[end + 1 :])
+
     reached = {(SENTENCE_START,): 0.0}
     for word in words:
         options = [(cost + step, after) for history, cost in reached.items() for after, step in ways(history, word)]
@@ -91,12 +95,16 @@ def all_sentences(hmnet, network, scores, settings):
 
     def extend(words, phones, ends):
         if not delay or (phones[-1] == 0 and len(phones) > 2):
-            text = " ".join(lexicon.term(word).text for word in words)
+            text = " ".join(lexicon.term(word).text for word in words if word != SENTENCE_END)
             found[text] = min(found.get(text, np.inf), ends[-1] + sentence_cost(table, words))
         if delay and phones[-2:] == (0, 0) and len(phones) > 2:
             return
-        for term, spelling in [*entries, (None, (0,))]:
-            longer, costs = phones, ends + (settings.pause_cost if term is None else settings.word_cost)
+        steps = [(term, spelling, settings.word_cost) for term, spelling in entries]
+        steps.append((None, (0,), settings.pause_cost))
+        if settings.sentence_pause_cost is not None and words and words[-1] != SENTENCE_END:
+            steps.append((SENTENCE_END, (0,), settings.sentence_pause_cost))
+        for term, spelling, cost in steps:
+            longer, costs = phones, ends + cost
             for phone in spelling:
                 longer += (phone,)
                 costs = (costs[:, None] + played(longer[-3:] if delay else (*longer[-2:], 0))).min(axis=0)

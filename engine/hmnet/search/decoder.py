@@ -64,6 +64,7 @@ class Decoder:
         self._all_voices = list(voices)
         self._memory = SearchMemory.allocate(settings)
         self._header = self._memory.header[0]
+        self._header["restart_cost"] = self._restart_cost()
         self.restart()
 
     def restart(self) -> None:
@@ -206,6 +207,12 @@ class Decoder:
     @property
     def _boundaries(self) -> Records:
         return self._memory.boundaries[: self._header["boundary_count"]]
+
+    def _restart_cost(self) -> float:
+        """A grammar or a transcript is one sentence, however many pauses it has."""
+        if self.language_model.closed or self.settings.sentence_pause_cost is None:
+            return np.inf
+        return self.settings.sentence_pause_cost - self.settings.pause_cost
 
     def _best_backpointers(self) -> Ints:
         _, last = traceback.best_token(self._memory)

@@ -73,6 +73,8 @@ HEADER = np.dtype(
         ("max_active", "i4"),
         ("word_cost", "f4"),
         ("pause_cost", "f4"),
+        ("start_state", "i4"),  # the language model's
+        ("restart_cost", "f4"),  # added to a pause that leads back to the start state; NEVER if none may
         ("duration_weight", "f4"),
         ("beam", "f4"),
         ("word_beam", "f4"),

@@ -12,6 +12,8 @@ class SearchSettings(BaseModel):
     second_weight: float | None = Field(None, ge=0.01, le=1000)  # the lattice is searched again with this in its place
     word_cost: float = Field(0, ge=-100, le=100)
     pause_cost: float = Field(1, ge=0)
+    # In place of `pause_cost`, for a pause at which the n-gram ends a sentence and starts anew. Without it none does.
+    sentence_pause_cost: float | None = Field(None, ge=0)
     duration_weight: float = Field(0, ge=0)  # of each phone's log-normal duration, paid as it ends
     grammar_duration_weight: float = Field(0.1, ge=0)  # speech outside a grammar fits it by stretching phones
     worst_pause: float | None = Field(None, gt=0)  # the most that a frame of pause may cost, whatever the sound

@@ -40,6 +40,7 @@ class Arrival(NamedTuple):
 def start_sentence(memory: SearchMemory, trees: JointTrees, state: int, contexts: Ints) -> None:
     """Make the first boundaries of a segment, as if a pause had just ended."""
     memory.header[0].boundary_count = 0
+    memory.header[0].start_state = state
     for context in contexts:
         _arrive(memory, trees, Token(Cost(0), NONE, context), Arrival(PAUSE, _NO_LABEL, Cost(0), state))
     _join_and_back_off(memory, trees, NEVER)
@@ -58,11 +59,25 @@ def end_words(memory: SearchMemory, trees: JointTrees, cutoff: Cost) -> None:
             continue
         token = Token(instance.cost[EXIT], instance.backpointer[EXIT], instance.context)
         if instance.node < 0:
-            _arrive(memory, trees, token, Arrival(PAUSE, _NO_LABEL, instance.lookahead, ~instance.node))
+            _end_pause(memory, trees, instance, token, cutoff)
         else:
             _end_words_at_node(memory, trees, instance, token, cutoff)
     _join_and_back_off(memory, trees, cutoff)
     _link_arrivals(memory, first_arrival)
+
+
+@inline_kernel
+def _end_pause(memory: SearchMemory, trees: JointTrees, instance: Any, token: Token, cutoff: Cost) -> None:
+    """After a pause the sentence goes on, or a new one starts."""
+    header = memory.header[0]
+    state = ~instance.node
+    _arrive(memory, trees, token, Arrival(PAUSE, _NO_LABEL, instance.lookahead, state))
+
+    restart_cost = state_at(trees, state).final_cost + header.restart_cost
+    cost = token.cost + restart_cost
+    if state != header.start_state and cost < cutoff:
+        arrival = Arrival(PAUSE, _NO_LABEL, instance.lookahead + restart_cost, header.start_state)
+        _arrive(memory, trees, Token(cost, token.backpointer, token.context), arrival)
 
 
 @inline_kernel

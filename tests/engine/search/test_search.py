@@ -43,6 +43,19 @@ def test_an_unpruned_search_finds_the_best_sentence(seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
+def test_a_pause_may_end_a_sentence_and_start_the_next(seed):
+    settings = UNPRUNED.model_copy(update={"pause_cost": 9, "sentence_pause_cost": 0.2})
+    hmnet, network, scores, decoder = problem(seed, 15, settings)
+    scores[6:8, :2] += 40  # the pause's states
+    decoder.advance(scores)
+    _, cost = next(sentences(decoder, decoder.finish()))
+
+    as_one_sentence = all_sentences(hmnet, network, scores, settings.model_copy(update={"sentence_pause_cost": None}))
+    assert cost == pytest.approx(min(all_sentences(hmnet, network, scores, settings).values()), abs=1e-3)
+    assert cost < min(as_one_sentence.values()) - 0.1
+
+
+@pytest.mark.parametrize("seed", range(4))
 def test_the_best_voice_set_wins(seed):
     hmnet, network, scores, decoder = problem(seed, frames=11, voices=3)
     decoder.advance(scores)
