@@ -22,13 +22,17 @@ def serve(
     model: Annotated[str | None, Option(metavar="NAME", help="The default model.")] = None,
     models: p.Models = None,
     jobs: p.Jobs = None,
+    processes: Annotated[
+        int | None, Option(metavar="N", min=1, help="How many processes share the port and the models; by default 1.")
+    ] = None,
     device: Annotated[Literal["cpu", "cuda"] | None, Option(help="Where second passes run; by default cpu.")] = None,
 ) -> None:
     """Serve REST, WebSocket streams and the web page. Other settings are HMNET_* variables."""
     from hmnet_server.main import serve as run
     from hmnet_server.settings import ServerSettings
 
-    given = {"host": host, "port": port, "default_model": model, "models": models, "workers": jobs, "device": device}
+    given = {"host": host, "port": port, "default_model": model, "models": models, "device": device}
+    given |= {"workers": jobs, "processes": processes}
     try:
         settings = ServerSettings(**{name: value for name, value in given.items() if value is not None})  # type: ignore[arg-type]
     except ValueError as error:

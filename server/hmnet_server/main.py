@@ -7,11 +7,14 @@ import time
 from socket import socket
 
 import uvicorn
+from fastapi import FastAPI
 
 from hmnet.model.store import Store
 from hmnet_server.app import create_app
 from hmnet_server.liveness import PingingProtocol, enable_tcp_keepalive
 from hmnet_server.logs import log_as_json
+from hmnet_server.metrics import metrics_in_files
+from hmnet_server.processes import Supervisor, is_orphan, open_listeners
 from hmnet_server.service import Service, log
 from hmnet_server.settings import ServerSettings
 
@@ -35,7 +38,7 @@ class DrainingServer(uvicorn.Server):
 
     async def on_tick(self, counter: int) -> bool:
         """Return whether to stop."""
-        return await super().on_tick(counter) or self._service.start_failure is not None
+        return await super().on_tick(counter) or self._service.start_failure is not None or is_orphan()
 
     async def shutdown(self, sockets: list[socket] | None = None) -> None:
         """Keep listening, and refusing, until the work in hand is done."""
@@ -64,8 +67,20 @@ def serve(settings: ServerSettings) -> None:
     gc.set_threshold(1000)  # a stream that ends in an error leaves its arrays in a cycle
     sys.setswitchinterval(0.001)  # a thread that is busy in Python must not keep live streams waiting for long
 
-    app = create_app(settings)
+    log.info("listening on http://%s:%d", settings.host, settings.port)
+    if settings.processes == 1:
+        _run(create_app(settings))
+        return
+    listeners = open_listeners(settings.host, settings.port, settings.processes)
+    with metrics_in_files():
+        app = create_app(settings)
+        app.state.service.load_before_fork()
+        Supervisor(app.state.service, listeners, lambda listener: _run(app, [listener])).run()
+
+
+def _run(app: FastAPI, listeners: list[socket] | None = None) -> None:
     service: Service = app.state.service
+    settings = service.settings
     config = uvicorn.Config(
         app,
         settings.host,
@@ -79,7 +94,6 @@ def serve(settings: ServerSettings) -> None:
         ws_per_message_deflate=False,
         timeout_graceful_shutdown=1,
     )
-    log.info("listening on http://%s:%d", settings.host, settings.port)
-    DrainingServer(config, service).run()
+    DrainingServer(config, service).run(listeners)
     if service.start_failure:
         raise service.start_failure

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hmnet.errors import ModelError
-from hmnet.model.loading import load_model
+from hmnet.model.loading import load_model, read_card
 from hmnet.model.model import Model
 from hmnet.model.store import CARD_FILE, Store
 from hmnet.recognizer import Recognizer
@@ -48,6 +48,14 @@ class Registry:
         self._settings = settings
         self._workers = workers
         self._loadings: dict[str, _Loading] = {}  # the most recently used last
+        self._inherited: dict[_CardStamp, Model] = {}  # loaded before this process was forked
+
+    def load_before_fork(self, name: str) -> None:
+        """Load what processes can share. A second pass is left to each, because its threads would not be forked."""
+        stamp = _stamp_of(self.store.find(name))
+        if read_card(stamp.folder).attention is None:
+            model = self._inherited[stamp] = load_model(stamp.folder)
+            Recognizer(model).warm_up()
 
     async def get(self, name: str | None, *, urgent: bool = False) -> Model:
         """Return a warm model; the default one, if there is no name. An urgent load runs at full priority."""
@@ -66,11 +74,11 @@ class Registry:
             raise ModelError(str(error)) from None  # raising the stored one again would lengthen its traceback
 
     def _begin_loading(self, stamp: _CardStamp, pool: Executor) -> _Loading:
-        model = asyncio.get_running_loop().run_in_executor(pool, self._load, stamp.folder)
+        model = asyncio.get_running_loop().run_in_executor(pool, self._load, stamp)
         return _Loading(stamp, time.monotonic(), model)
 
-    def _load(self, folder: Path) -> Model:
-        model = load_model(folder, download=False, device=self._settings.device)
+    def _load(self, stamp: _CardStamp) -> Model:
+        model = self._inherited.get(stamp) or load_model(stamp.folder, download=False, device=self._settings.device)
         Recognizer(model).warm_up(everything=True)
         return model
 

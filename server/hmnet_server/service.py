@@ -2,6 +2,7 @@
 
 import hmac
 import logging
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import Depends
@@ -14,6 +15,7 @@ from hmnet_server.metrics import Metrics
 from hmnet_server.registry import Registry
 from hmnet_server.settings import ServerSettings
 from hmnet_server.shutdown import Shutdown
+from hmnet_server.usage import Usage
 from hmnet_server.workers import Workers
 
 log = logging.getLogger("hmnet.server")
@@ -24,13 +26,20 @@ class Service:
 
     def __init__(self, settings: ServerSettings) -> None:
         self.settings = settings
-        self.metrics = Metrics()
+        self.usage = Usage(settings.processes)
+        self.metrics = Metrics(settings, self.usage)
         self.workers = Workers(settings.workers)
         self.shutdown = Shutdown(settings.shutdown_timeout)
-        self.admission = Admission(settings, self.metrics, self.shutdown)
+        self.admission = Admission(settings, self.usage, self.shutdown)
         self.registry = Registry(settings, self.workers)
         self.warm = False
         self.start_failure: Exception | None = None
+
+    def load_before_fork(self) -> None:
+        self.registry.load_before_fork(self.settings.default_model)
+        for name in self.settings.preload:
+            with suppress(HmnetError):  # each process logs it as it warms up
+                self.registry.load_before_fork(name)
 
     async def warm_up(self) -> None:
         """The server is of no use without its default model. Another that cannot be loaded is only logged."""

@@ -1,9 +1,10 @@
 """Server settings. Each is an environment variable: HMNET_ and its name in capitals."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AliasChoices, BeforeValidator, Field, SecretStr
+from pydantic import AliasChoices, BeforeValidator, Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from hmnet._util.cores import usable_cores
@@ -40,6 +41,7 @@ class ServerSettings(BaseSettings):
     )
     allowed_origins: Annotated[list[str], *_COMMAS] = []
 
+    processes: int = Field(1, ge=1, le=256)  # the limits below are for all of them together
     workers: int = Field(default_factory=usable_cores, ge=1)
     stream_share: float = Field(0.8, gt=0)  # of the workers' CPU time that streams may be promised
     max_streams: int = Field(1000, ge=0)
@@ -54,3 +56,15 @@ class ServerSettings(BaseSettings):
     idle_timeout: float = Field(30, gt=0)
     shutdown_delay: float = Field(1, ge=0)  # for load balancers to see that /readyz has turned
     shutdown_timeout: float = Field(25, ge=0)
+
+    @field_validator("processes")
+    @classmethod
+    def _several_need_linux(cls, count: int) -> int:
+        if count > 1 and sys.platform != "linux":
+            raise ValueError("more than one needs Linux; elsewhere, run replicas behind a proxy")
+        return count
+
+    @property
+    def stream_budget(self) -> float:
+        """The CPU seconds of each second that streams may be promised."""
+        return self.workers * self.stream_share

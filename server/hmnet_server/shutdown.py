@@ -11,7 +11,8 @@ class Shutdown:
         self._began_at: float | None = None
 
     def begin(self) -> None:
-        self._began_at = time.monotonic()
+        if self._began_at is None:
+            self._began_at = time.monotonic()
 
     @property
     def begun(self) -> bool:

@@ -179,7 +179,7 @@ class LiveStream:
         try:
             yield
         except Exception:
-            self._slot.cpu_cost = before
+            self._service.admission.set_cpu(self._slot, before)
             raise
 
     def _count_audio(self) -> None:
