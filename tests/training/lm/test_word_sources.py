@@ -39,9 +39,10 @@ def lines_of(text):
     return written.splitlines()
 
 
-def written(folder, lines, run_together=0, **source):
+def written(folder, lines, run_together=0, usual_spellings=(), **source):
     (folder / "text.txt").write_text("\n".join(lines), "utf-8")
-    words = Words.model_validate({"texts": [{"files": ["text.txt"], **source}], "run_together": run_together})
+    texts = [{"files": ["text.txt"], **source}]
+    words = Words(texts=texts, run_together=run_together, usual_spellings=dict(usual_spellings))
     with workers(1):
         reader = TextReader(Workspace(folder), words, folder, Pronouncer("ja"), sorted(PHONES))
         return lines_of(reader.written(words.texts[0]))
@@ -77,6 +78,11 @@ def test_sentences_run_together_and_lose_no_word(tmp_path):
 def test_only_rewritten_lines_are_used(tmp_path):
     lines = written(tmp_path, ["本当だ", "はい"] * 20, repeats=True, rewrites=[["本当", "ほんま"]])
     assert set(lines) == {"ほんまだ"}
+
+
+def test_a_usual_spelling_replaces_whole_words_only(tmp_path):
+    lines = written(tmp_path, ["沢山ある", "金沢山岳会"], usual_spellings={"沢山": "たくさん"})
+    assert lines == ["たくさんある", "金沢山岳会"]
 
 
 def test_members_of_a_class_come_by_their_counts_and_with_their_readings(tmp_path):

@@ -63,6 +63,7 @@ class Words(Strict):
     classes: dict[str, WordClass] = Field({})
     least_frequency: float | None = Field(None, gt=0)  # also take the words of `wordfreq` that are this frequent
     excluded: re.Pattern[str] | None = None  # words that match it stay out of the lexicon
+    usual_spellings: dict[str, str] = Field({})  # the spelling that takes each word's place, in every text
     other_readings: dict[str, tuple[str, ...]] = Field({})  # more ways to say words of the lexicon
     spelling: bool = Field(False, validation_alias=AliasChoices("spelling", "lessons"))  # see `spelling_text`
     spelling_weight: Weight = 0.15

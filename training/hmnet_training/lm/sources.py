@@ -70,10 +70,14 @@ class TextReader:
         excluded = self.words.excluded
         entries = []
         for entry in text.entries:
-            usual = next(iter(self.pronouncer.variants(entry)), entry)
+            usual = self._respelled(next(iter(self.pronouncer.variants(entry)), entry))
             is_excluded = excluded is not None and excluded.search(usual.term.text)
             entries.append(usual if phones.issuperset(usual.phones) and not is_excluded else Entry(usual.term, ()))
         return Text.joined([Text(entries, text.tokens)])
+
+    def _respelled(self, entry: Entry) -> Entry:
+        spelling = self.words.usual_spellings.get(entry.term.text)
+        return Entry(entry.term._replace(text=spelling), entry.phones) if spelling else entry
 
     def _read(self, lines: list[str], in_bulk: bool) -> Text:
         return self.pronounced(self.work.step(read_lines, lines, self.pronouncer.language, in_bulk))
