@@ -16,6 +16,7 @@ from hmnet_training.jobs import total
 
 RATE = 16000
 JAPANESE = writing_for("ja")
+UNHEARD_NOISES = ("summer-night", "wind")  # the recipes train on the others
 
 
 def parser(description: str) -> argparse.ArgumentParser:

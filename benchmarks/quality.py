@@ -1,21 +1,17 @@
-"""Measure what error rates leave out: robustness, invented words, confidence and word times."""
+"""Measure what error rates leave out: robustness, confidence and word times."""
 
 import io
-from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import soundfile
 import soxr
 
 import hmnet
-from common import JAPANESE, RATE, parser, row, table, trials
+from common import JAPANESE, RATE, UNHEARD_NOISES, parser, row, table, trials
 from hmnet_training.corpus.noise import add_noise
 from hmnet_training.evaluation.calibration import words_right
 from hmnet_training.evaluation.evaluate import Evaluation, Trial, evaluate
 from hmnet_training.neural.pipeline import read_noises
-
-UNHEARD_NOISES = ("summer-night", "wind")  # the recipes train on the others
 
 
 def telephone(samples: np.ndarray) -> np.ndarray:
@@ -33,15 +29,6 @@ def with_noise(speech: list[Trial], noise: np.ndarray) -> list[Trial]:
     return [
         Trial(trial.utterance, add_noise(trial.samples, part, 10)) for trial, part in zip(speech, parts, strict=True)
     ]
-
-
-def without_speech(folder: Path) -> Iterator[np.ndarray]:
-    times = np.arange(60 * RATE) / RATE
-    yield np.zeros(len(times))
-    yield np.random.default_rng(0).normal(0, 0.02, len(times))
-    yield 0.1 * np.sin(2 * np.pi * 60 * times) ** 3
-    for path in sorted(folder.glob("*.opus")):
-        yield 0.03 * np.resize(read_noises([path]), len(times))
 
 
 def calibration(evaluation: Evaluation) -> tuple[float, float]:
@@ -82,7 +69,6 @@ def main() -> None:
         "Clean",
         "8 kHz mu-law",
         "Noise at 10 dB",
-        "Words in 9 min of noise",
         "ECE",
         "AUC",
         "Words within 50 ms, %",
@@ -92,10 +78,7 @@ def main() -> None:
         recognizer = hmnet.load(name)
         clean = evaluate(recognizer, speech)
         errors = [clean.errors.percent, *(evaluate(recognizer, worse).errors.percent for worse in degraded)]
-        invented = sum(
-            len(recognizer.recognize(x, sample_rate=RATE).words) for x in without_speech(args.corpora / "noise")
-        )
-        row(name, *errors, invented, *calibration(clean), timely_share(clean, speech))
+        row(name, *errors, *calibration(clean), timely_share(clean, speech))
 
 
 if __name__ == "__main__":
