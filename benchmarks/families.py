@@ -48,7 +48,7 @@ DURATION_WEIGHT = 0.3
 
 
 class Speaker(NamedTuple):
-    lessons: list[Trial]
+    enrolment: list[Trial]
     phrases: list[Trial]
 
 
@@ -92,9 +92,9 @@ def accuracies(recognizer: hmnet.Recognizer, speakers: list[Speaker], grammar: s
     model = replace(
         recognizer.model, card=recognizer.model.card.model_copy(update={"rejection_threshold": 1e6, "noise_cost": 1e6})
     )
-    lessons = ([(trial.samples, trial.utterance.text) for trial in speaker.lessons] for speaker in speakers)
+    enrolment = ([(trial.samples, trial.utterance.text) for trial in speaker.enrolment] for speaker in speakers)
     adapt = hmnet.Recognizer(model).adapt
-    profiles = [adapt(own, sample_rate=RATE, method=method) if method else None for own in lessons]
+    profiles = [adapt(own, sample_rate=RATE, method=method) if method else None for own in enrolment]
     words = "\n".join(f"{phrase},{phrase}" for phrase in grammar.splitlines())
     for weight in (0, DURATION_WEIGHT):
         search = model.card.units["words"].search.model_copy(

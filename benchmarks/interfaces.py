@@ -98,10 +98,11 @@ def making(model: str, given: Input, folder: Path) -> None:
         f"audio\ttext\n{given.path.name}\t{''.join(given.text.split())}\n", "utf-8"
     )
     (bare := folder / "bare.tsv").write_text(f"audio\n{given.path.name}\n")
+    replacing = ("--models", folder, "--force")
     jobs = {
         "adaptation": ("adapt", bare, "--model", model, "--output", folder / "other.profile", "--force"),
         "evaluation": ("evaluate", manifest, "--model", model, "--no-lattice"),
-        "language model": ("lm", given.path.with_suffix(".txt"), "--base", model, "--name", "new", "--models", folder),
+        "language model": ("lm", given.path.with_suffix(".txt"), "--base", model, "--name", "new", *replacing),
     }
     for name, arguments in jobs.items():
         row(name, "", timed(partial(command, *arguments)), "", "", "")

@@ -59,3 +59,8 @@ def test_links_lead_to_files_and_headings():
                 for line in re.findall(r"(?m)^#+ (.*)", PAGES.get(path, ""))
             ]
             assert not anchor or anchor in headings, (page.name, target, anchor)
+
+
+def test_the_readme_links_every_page():
+    readme = PAGES[ROOT / "README.md"]
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
