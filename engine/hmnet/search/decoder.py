@@ -152,6 +152,11 @@ class Decoder:
         """Whether words can be final before the segment ends."""
         return not self.language_model.closed and not self.settings.second_weight
 
+    @property
+    def floored_frames(self) -> int:
+        """In how many frames a grammar's pause has fitted no better than it fits speech."""
+        return int(np.count_nonzero(self._pause_discounts))
+
     def may_end(self) -> bool:
         """Tell whether the best path, or one about as good, has reached the end of a sentence."""
         best = self._boundaries["cost"].min(initial=np.inf)

@@ -50,6 +50,11 @@ def test_other_speech_is_rejected_and_never_stable(recognizer):
     assert all(isinstance(partial, Partial) and not partial.stable for partial in partials)
 
 
+def test_other_speech_ends_at_a_pause_and_does_not_spoil_the_next_sentence(recognizer):
+    segments = recognizer.recognize(talk(HOTEL, THANKS), sample_rate=RATE, grammar=[THANKS]).segments
+    assert [(segment.text, segment.rejected) for segment in segments] == [("", True), (THANKS, False)]
+
+
 def test_centre_recursion_is_counted(recognizer):
     grammar = "public <s> = 右 <s> 左 {pair} | 真ん中;"
     [segment] = recognizer.recognize(say("右、右、真ん中、左、左"), sample_rate=RATE, grammar=grammar).segments
