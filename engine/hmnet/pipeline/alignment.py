@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import get_args
 
 from hmnet.audio.files import Recording
+from hmnet.audio.levels import LevelMeter
 from hmnet.errors import InputError, LimitError
 from hmnet.lm.transcript import Transcript
 from hmnet.model.model import Model
@@ -31,9 +32,12 @@ MAX_CHARACTERS = 500_000
 
 
 class Aligner:
-    """Forced alignment of one text. Making one checks the text, before any audio is read."""
+    """Forced alignment of one text. Making one checks the text, before any audio is read.
 
-    def __init__(self, model: Model, text: str, text_type: TextType, options: Options) -> None:
+    `leniency` is how many times worse than usual the text may fit, and still be no mismatch.
+    """
+
+    def __init__(self, model: Model, text: str, text_type: TextType, options: Options, *, leniency: float = 1) -> None:
         if options.grammar is not None or options.n_best > 1 or options.lattice or options.unit != "words":
             raise InputError("alignment takes no grammar, n_best, lattice or unit")
         if options.speakers:
@@ -42,6 +46,7 @@ class Aligner:
             raise LimitError(f"the text has {len(text)} characters; the limit is {MAX_CHARACTERS}")
         self._text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).strip()
         language = Request(model, options).language_of(self._text if text_type == "text" else "")
+        self._leniency = leniency
         self._version = model.card.version
         model = model.in_language(language)
         words = _read_words(model, self._text, text_type, options)
@@ -64,7 +69,9 @@ class Aligner:
         card = self._task.model.card
         source = FeatureBlocks(self._task, recording.sample_rate)
         first_pass = FirstPass(self._task)
-        for _ in first_pass.search_whole(source.read(recording)):
+        meter = LevelMeter(recording.sample_rate, self._task.model.frame_rate)
+        metered = replace(recording, blocks=meter.watch(recording.blocks))
+        for _ in first_pass.search_whole(source.read(metered)):
             yield []
 
         lattice = rescore(first_pass.decoder.finish(), self._task.search_settings)
@@ -72,7 +79,8 @@ class Aligner:
         pieces = self._split_at_pauses(lattice.best_path())
         segments = [self._segment(number, piece, source.clock(), voice) for number, piece in enumerate(pieces)]
         tolerance = FOR_NETWORKS if card.scorer.kind == "network" else FOR_GAUSSIANS
-        mismatch = is_mismatch(lattice, tolerance, card.rejection_threshold, self._task.model.frame_rate)
+        threshold = self._leniency * card.rejection_threshold
+        mismatch = is_mismatch(lattice, meter.powers, tolerance, threshold, self._task.model.frame_rate)
         skipped = recording.skipped or None
         yield [Result(self._text, source.duration, card.name, self._version, segments, mismatch, skipped=skipped)]
 

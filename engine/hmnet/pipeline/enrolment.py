@@ -24,6 +24,7 @@ from hmnet.results import Word
 _FOLDS = 3
 _PART_SECONDS = 40
 _LEAST_CONFIDENCE = 0.7
+_LENIENCY = 1.5  # a voice that needs a profile fits even its own text worse than usual
 _PAUSE = 0  # its number in every phone set
 _PAUSE_FRAMES_KEPT = 8  # on each side of speech
 _LEAST_TO_NORMALISE = 8  # seconds of speech; with less, fMLLR cannot reach the normalised Gaussians
@@ -104,7 +105,7 @@ def _align(model: Model, utterance: _Utterance, profile: bytes | None) -> list[_
     recording = Recording(model.card.analysis.sample_rate, iter([utterance.samples]))
     options = Options(profile=profile)
     if utterance.text:
-        result = Aligner(model, utterance.text, "text", options).align(recording)
+        result = Aligner(model, utterance.text, "text", options, leniency=_LENIENCY).align(recording)
         if result.mismatch:
             return []
         words = result.words

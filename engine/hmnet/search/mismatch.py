@@ -10,12 +10,16 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
+from hmnet._util.arrays import Doubles, Floats
 from hmnet.search.confidence import TYPICAL_PHONE
 from hmnet.search.lattice import NO_WORD, Lattice, Step
 
 _USUAL_SPEECH_COST = 16  # in a second; right transcripts stay below it
 _MOST_PAUSE_EXCESS = 25  # in a second, so that a breath or a click cannot decide
 _SQUEEZED_SECONDS = 0.031  # words that were not said are given as little time as possible
+_SILENT_SHARE = 10**-3.5  # of the words' mean power: 35 dB below it
 
 
 class Tolerance(NamedTuple):
@@ -43,7 +47,8 @@ FOR_NETWORKS = Tolerance(
 )
 
 
-def is_mismatch(lattice: Lattice, tolerance: Tolerance, threshold: float, frame_rate: float) -> bool:
+def is_mismatch(lattice: Lattice, powers: Floats, tolerance: Tolerance, threshold: float, frame_rate: float) -> bool:
+    """`powers` has the power of the audio in each frame."""
     words = [step for step in lattice.best_path() if step.label != NO_WORD]
     if not lattice.complete or not words:
         return True
@@ -51,10 +56,11 @@ def is_mismatch(lattice: Lattice, tolerance: Tolerance, threshold: float, frame_
     speech_cost = sum(sum(word.costs) for word in words) / threshold
     speech_seconds = max(sum(word.frames[-1] - word.frames[0] for word in words), 1) / frame_rate
     usual_pause_cost = max(tolerance.usual_pause_cost, speech_cost / speech_seconds)  # noise makes both fit worse
+    pause_costs = _audible_pause_costs(lattice, words, powers)
 
     def pause_excesses(start: int, stop: int) -> Iterator[float]:
         """Frame by frame, because a long silence would hide the speech in it."""
-        for cost in lattice.pause_costs[start:stop]:
+        for cost in pause_costs[start:stop].tolist():
             per_second = cost / threshold * frame_rate
             yield min(per_second - usual_pause_cost, _MOST_PAUSE_EXCESS) / frame_rate
 
@@ -69,6 +75,13 @@ def is_mismatch(lattice: Lattice, tolerance: Tolerance, threshold: float, frame_
     phones = sum(len(word.costs) for word in words)
     limit = min(tolerance.least_limit + tolerance.limit_per_phone * phones, tolerance.greatest_limit)
     return _greatest_run_sum(excesses()) > limit
+
+
+def _audible_pause_costs(lattice: Lattice, words: list[Step], powers: Floats) -> Doubles:
+    """Silence hides no speech, even if it is unlike the silence that the model was trained on."""
+    powers = np.pad(powers, (0, max(lattice.frames - len(powers), 0)))[: lattice.frames]
+    speech_power = np.concatenate([powers[word.frames[0] : word.frames[-1]] for word in words]).mean()
+    return np.where(powers < _SILENT_SHARE * speech_power, 0.0, lattice.pause_costs)
 
 
 def _phone_excesses(word: Step, tolerance: Tolerance, threshold: float, frame_rate: float) -> Iterator[float]:
