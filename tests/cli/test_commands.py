@@ -31,7 +31,7 @@ def folder(tmp_path):
 def test_the_readmes_sample_is_recognised():
     assert run("recognize", Path(__file__).parents[2] / "samples" / "hotel.wav")[:2] == (
         0,
-        "明日から2泊で部屋を予約したいのですが\n",
+        "明日から2泊で部屋を予約したいのですが。\n",
     )
 
 

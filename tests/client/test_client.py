@@ -66,4 +66,4 @@ def test_the_translation_example_starts_before_the_sentence_ends(server):
     command = [sys.executable, root / "examples" / "translate_live.py", root / "samples" / "hotel.wav", server.url]
     lines = subprocess.check_output(command, encoding="utf-8").splitlines()
     assert lines[0].startswith("ja to en, so far: 明日")
-    assert lines[-1] == "ja to en, whole:  明日から2泊で部屋を予約したいのですが"
+    assert lines[-1] == "ja to en, whole:  明日から2泊で部屋を予約したいのですが。"

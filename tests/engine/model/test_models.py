@@ -89,7 +89,9 @@ def change_last_byte(path):
 
 
 @pytest.mark.parametrize("damage", [cut_short, change_last_byte, Path.unlink])
-def test_a_damaged_model_is_listed_with_its_error(copy, damage):
+def test_a_damaged_model_is_listed_with_its_error(copy, damage, monkeypatch):
+    shutil.copytree(BUNDLED / "_shared", copy.parent / "_shared")
+    monkeypatch.setattr("hmnet.model.loading.BUNDLED", copy / "none")  # which would supply the missing file
     assert summarize(copy, "").error is None
     [path] = copy.glob("acoustic-*")
     damage(path)
