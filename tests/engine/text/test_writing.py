@@ -54,6 +54,16 @@ def test_text_that_is_read_is_written_back_the_same(text):
     assert JAPANESE.text_of([entry.term for entry in JAPANESE.read(text)]) == text
 
 
+@pytest.mark.parametrize(
+    "text", ["〇", "〇と×", "ああ〇、はい", "〇月〇日", "〇〇さん", "〇〇〇", "「〇」です", "〇×で答える"]
+)
+@pytest.mark.parametrize("read", [JAPANESE.read, JAPANESE.read_in_bulk])
+def test_a_circle_can_be_said_outside_a_number(read, text):
+    entries = read(text)
+    assert any("〇" in entry.term.text for entry in entries)
+    assert all(entry.phones for entry in entries)
+
+
 def test_an_unfinished_number_is_not_settled():
     terms = [entry.term for entry in JAPANESE.read("料金は350円")]
     assert [JAPANESE.text_of(terms[: JAPANESE.settled(terms[:count])]) for count in (4, len(terms))] == [

@@ -44,6 +44,7 @@ class _Token(NamedTuple):
 
 
 _OVER = _Token(Term("分の", "ブンノ", "counter"), "ブンノ")
+_CIRCLE = "マル"
 _SPELLED_DECIMAL_START = ["ゼロ", "点"]
 _DECIMAL_START = [_Token(Term("〇", "ゼロ", "number"), "ゼロ"), _Token(Term(".", "テン", "number"), "テン")]
 
@@ -132,6 +133,8 @@ def _tokens(nodes: Iterable[Any]) -> list[_Token]:
 def _token_of(node: Any) -> _Token:
     text = unicodedata.normalize("NFKC", node["string"]).translate(_LATIN_SIGNS)
     sound = node["pron"].replace("’", "")  # the mark of a devoiced vowel
+    if text == "〇" and not kana.is_katakana(sound):  # outside a number, Open JTalk takes it for a comma
+        return _Token(Term(text, _CIRCLE), _CIRCLE)
     numeral = text.translate(numerals.TO_KANJI)
     is_decimal_point = text == "." and sound == "テン"
     if is_decimal_point or (node["pos_group1"] == "数" and not numeral.strip(numerals.NUMERALS)):
