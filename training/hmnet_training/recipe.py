@@ -14,6 +14,7 @@ from hmnet.model.card import Credit, Strict
 from hmnet.model.store import NAME_PATTERN
 from hmnet.options import Unit, Voice
 from hmnet.search.settings import SearchSettings
+from hmnet.text import writing_code
 from hmnet_training.gaussian.settings import GaussianSettings
 from hmnet_training.lm.settings import PhoneLoop, Words
 from hmnet_training.neural.settings import NetworkSettings
@@ -55,6 +56,7 @@ class Recipe(Strict):
     name: str = Field(pattern=f"^{NAME_PATTERN}$")
     description: str = ""
     language: str = Field(pattern="^[a-z]+$")
+    written_form: bool = False  # as in the model's card
     sources: tuple[Credit, ...] = ()
     init: str = ""  # a published model, which gives the first labels; a network also gives its weights and vocabulary
     tuned: bool = True  # otherwise the search settings stay as given, and nothing is measured
@@ -94,6 +96,10 @@ class Recipe(Strict):
 
     def _scorer_tables(self) -> list[str]:
         return [name for name in ("network", "fuzzy_vq", "hybrid") if getattr(self, name)]
+
+    @property
+    def writing_code(self) -> str:
+        return writing_code(self.language, self.written_form)
 
     @property
     def scorer_table(self) -> str:

@@ -85,7 +85,7 @@ def carry_out(recipe: Recipe, corpora: Path, work: Workspace, models: Store, *, 
             sources += read_card(model.folder).sources
     rules = material.pronouncer.rules
     card = Card(
-        **recipe.model_dump(include={"name", "description", "language", "cpu_cost", "lateness"}),
+        **recipe.model_dump(include={"name", "description", "language", "written_form", "cpu_cost", "lateness"}),
         sources=tuple(dict.fromkeys(sources)),
         phones=corpus.phones,
         rules=rules.text if rules else None,

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise, product
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
@@ -14,6 +14,8 @@ from hmnet.text.letter_to_sound import Rules
 from hmnet.text.terms import Entry, Phones, Term
 
 _MAX_VARIANTS = 6
+_MAX_WORDINGS = 12  # pronunciations of a word that may be said in several ways, such as a number
+_MARKS_AROUND = re.compile(r"^[\s\"“‘(\[]+|[\s\"”’)\].,;:?!]+$")
 
 
 class Pronunciation(NamedTuple):
@@ -65,6 +67,11 @@ class Reader:
     def entries_of(self, listed: lists.ListedWord) -> list[Entry]:
         """Return the ways to say an entry of a list, as one term."""
         writing = self._writing
+        sounds_like = listed.reading if listed.reading and writing.is_respelling(listed.reading) else ""
+        if wordings := [] if listed.reading and not sounds_like else writing.wordings(sounds_like or listed.word):
+            choices = islice(product(*(self._of_ways(ways) for _, ways in wordings)), _MAX_VARIANTS)
+            term = Term(listed.word, listed.reading)
+            return [Entry(term, tuple(phone for part in choice for phone in part.phones)) for choice in choices]
         if listed.reading or writing.is_reading(listed.word):
             reading = listed.reading or listed.word
             term = Term(listed.word, writing.tidy_reading(reading))
@@ -98,6 +105,12 @@ class Reader:
             return listed[0]
         raise InputError(f"cannot read {text[:40]!r}; give its reading among the added words")
 
+    def ways_to_say(self, entry: Entry) -> list[Entry]:
+        """Return every pronunciation of a term from `Writing.read`, the usual one first; none if it cannot be read."""
+        if entry.phones:
+            return [entry, *self._writing.other_readings(entry.term)]
+        return [Entry(entry.term, other.phones) for other in self._listed(entry.term.text)]
+
     def _pieces(self, text: str) -> Iterator[_Piece]:
         # Without spaces, the user's words must be cut out before the language's reader cuts them up.
         cuts_own_words = self._own_readings and not self._writing.separator
@@ -111,6 +124,12 @@ class Reader:
 
     def _cut(self, text: str) -> Iterator[_Piece]:
         """Cut the text where its terms meet. What reading respells, such as a number in digits, stays in one piece."""
+        if wordings := self._writing.wordings(text):
+            stops = [*(wording.start for wording in wordings[1:]), len(text)]
+            for (start, ways), stop in zip(wordings, stops, strict=True):
+                own = self._own_readings.get(_MARKS_AROUND.sub("", text[start:stop]), [])
+                yield _Piece(text[start:stop], [_joined([entry]) for entry in own] or self._of_ways(ways))
+            return
         entries = self._writing.read(text)
         if not entries:
             yield _Piece(text, [])
@@ -130,14 +149,24 @@ class Reader:
                     by_phones.setdefault(other.phones, _joined([other]))
         return list(by_phones.values())[:_MAX_VARIANTS]
 
+    def _of_ways(self, ways: Sequence[Sequence[Term]]) -> list[Pronunciation]:
+        said = [each for way in ways for each in self._pronunciations([Entry(term, ()) for term in way])]
+        return list({each.phones: each for each in said}.values())[:_MAX_WORDINGS]
+
     def _listed(self, text: str) -> list[Entry]:
         if own := self._own_readings.get(text):
             return own
-        if self._lexicon and (found := self._lexicon.lookup(text, self._phone_set)):
+        if found := self._looked_up(text):
             return found
         if self._rules:
             return [Entry(Term(text), phones) for phones in self._rules.pronounce(text)]
-        return []
+        guesses = self._writing.guess(text, lambda word: [entry.phones for entry in self._looked_up(word)])
+        return [Entry(Term(text), phones) for phones in guesses]
+
+    def _looked_up(self, text: str) -> list[Entry]:
+        """Entries that have the same capitals come first."""
+        found = self._lexicon.lookup(text, self._phone_set) if self._lexicon else []
+        return sorted(found, key=lambda entry: entry.term.text != text)
 
 
 def _term_starts(entries: Sequence[Entry], text: str) -> dict[int, int]:

@@ -16,6 +16,7 @@ from hmnet.frontend.spectra import FeatureConfig
 from hmnet.model.store import NAME_PATTERN
 from hmnet.options import Unit
 from hmnet.search.settings import SearchSettings
+from hmnet.text import writing_code
 
 MAX_PHONES = 128
 VoiceName = Literal["pooled", "male", "female"]
@@ -131,6 +132,7 @@ class Card(Strict):
     name: str = Field(pattern=f"^{NAME_PATTERN}$")
     description: str = ""
     language: str
+    written_form: bool = False  # for English: its lexicon is made for capitals, digits and marks
     phones: tuple[str, ...] = Field(min_length=2, max_length=MAX_PHONES)  # the pause first
     rules: str | None = None  # letter-to-sound, for words that the lexicon lacks
     analysis: FeatureConfig
@@ -186,6 +188,10 @@ class Card(Strict):
     @property
     def languages(self) -> list[str]:
         return [self.language, *(other.language for other in self.other_languages)]
+
+    @property
+    def writing_code(self) -> str:
+        return writing_code(self.language, self.written_form)
 
     @property
     def attention(self) -> AttentionDecoding | None:

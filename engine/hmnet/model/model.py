@@ -40,7 +40,7 @@ class Model:
 
     @property
     def writing(self) -> Writing:
-        return writing_for(self.card.language)
+        return writing_for(self.card.writing_code)
 
     @property
     def state_columns(self) -> slice:

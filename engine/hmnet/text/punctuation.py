@@ -2,6 +2,8 @@
 
 import json
 import math
+import re
+import zlib
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -20,6 +22,7 @@ FILLER_SECONDS = 0.3  # a filler, which the text leaves out, counts as a pause o
 _TYPICAL_PAUSE = 0.3  # seconds
 _LONGEST_PAUSE = 1.0  # seconds; a longer one says no more, and by default ends the segment
 _LONGEST_CLAUSE = 30  # characters; the mark model tells no longer ones apart
+_WORD_SYMBOLS = range(0x10000, 0x110000)  # code points
 _REMEMBERED = 4096  # boundaries; a stream asks about the same ones at every partial
 
 
@@ -31,6 +34,7 @@ class Boundary(NamedTuple):
     pause: float = 0.0  # seconds until the next word
     least_mark: Mark = Mark.NONE  # as between two numbers
     given_mark: Mark = Mark.NONE  # by a second pass that writes its own
+    is_bound: bool = False  # to the next word, as a title is
 
 
 class Context:
@@ -49,29 +53,76 @@ class Context:
             self.text += COMMA_SYMBOL if mark == Mark.COMMA else SENTENCE_SYMBOL
             self.clause_length = 0
 
+    def seen(self, boundary: Boundary) -> Boundary:
+        """Return a boundary whose next word is as the model sees it."""
+        return boundary._replace(next_word=boundary.next_word and self.symbols_of(boundary.next_word))
+
+    @staticmethod
+    def symbols_of(word: str) -> str:
+        """Return a word as the model sees it."""
+        return word
+
+
+class WordContext(Context):
+    """For a language with long words, each of which becomes one symbol, and whose questions show it at their start.
+
+    The text is the first two words of the sentence, those of the clause, the word or mark before the last word, and
+    the last word's ending and symbol. The length of a clause is in words.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._sentence = ""
+        self._clause = ""
+        self._last = SENTENCE_SYMBOL
+
+    def add_word(self, word: str) -> None:
+        symbol, ending = list(self.symbols_of(word))
+        self._sentence = (self._sentence + symbol)[:2]
+        self._clause = (self._clause + symbol)[:2]
+        self.text = f"{self._sentence:2}{self._clause:2}{self._last}{ending}{symbol}"
+        self._last = symbol
+        self.clause_length = min(self.clause_length + 1, _LONGEST_CLAUSE)
+
+    def add_mark(self, mark: Mark) -> None:
+        if mark != Mark.NONE:
+            self._sentence = self._sentence if mark == Mark.COMMA else ""
+            self._clause = ""
+            self._last = COMMA_SYMBOL if mark == Mark.COMMA else SENTENCE_SYMBOL
+            self.clause_length = 0
+
+    @staticmethod
+    @lru_cache(_REMEMBERED)
+    def symbols_of(word: str) -> str:
+        """Return a symbol for the word and one for its ending. Capitals would give sentences away in training."""
+        plain = re.sub(r"\d[\d,]*", "0", word.lower().replace("’", "'").lstrip("$€£¥").rstrip("%"))
+        hashes = (zlib.crc32(part.encode(errors="replace")) for part in (plain, plain[-2:]))
+        return "".join(chr(_WORD_SYMBOLS[number % len(_WORD_SYMBOLS)]) for number in hashes)
+
 
 class Punctuator:
     """Goes from left to right, so that no mark depends on anything after the next word."""
 
-    def __init__(self, wording: MarkModel, cue_weights: Doubles) -> None:
+    def __init__(self, wording: MarkModel, cue_weights: Doubles, context: type[Context] = Context) -> None:
         """`cue_weights` is (2, len(CUES)): they give the scores of a comma and a sentence end against no mark."""
         self._wording = wording
         self._cue_weights = cue_weights
+        self._context = context
         self._choose = lru_cache(_REMEMBERED)(self._choose_anew)
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
+    def load(cls, folder: Path, context: type[Context] = Context) -> Self:
         named = json.loads((folder / PAUSES_FILE).read_text())
         cue_weights = [[named[mark][cue] for cue in CUES] for mark in ("comma", "sentence_end")]
-        return cls(MarkModel.load(folder / WORDING_FILE), np.array(cue_weights))
+        return cls(MarkModel.load(folder / WORDING_FILE), np.array(cue_weights), context)
 
     def marks(self, boundaries: Sequence[Boundary]) -> list[Mark]:
-        context = Context()
+        context = self._context()
         marks = []
         for boundary in boundaries:
             context.add_word(boundary.word)
-            mark = boundary.given_mark or self._choose(context.text, context.clause_length, boundary)
-            mark = max(mark, boundary.least_mark)
+            mark = boundary.given_mark or self._choose(context.text, context.clause_length, context.seen(boundary))
+            mark = Mark.NONE if boundary.is_bound else max(mark, boundary.least_mark)
             context.add_mark(mark)
             marks.append(mark)
         return marks

@@ -2,13 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 from hmnet.errors import InputError
 from hmnet.results import Phone
 from hmnet.text.mark_model import Mark
-from hmnet.text.punctuation import Punctuator
+from hmnet.text.punctuation import Context, Punctuator
 from hmnet.text.terms import Entry, Phones, Term
 
 _WORD = re.compile(r"[^\s.,;:!?\"“”()\[\]]+")
@@ -23,14 +23,24 @@ class Group(NamedTuple):
     filler: bool = False
     is_number: bool = False
     gap: Literal["", "space", "comma"] = ""  # the least that keeps it from fusing with the word before
+    is_title: bool = False  # such as "Mr.", which no mark may follow
+
+
+class Wording(NamedTuple):
+    """A written word, which lasts until the next one starts."""
+
+    start: int  # in characters
+    ways: list[list[Term]]  # to say it, the usual one first
 
 
 class Writing:
     """How a language is read and written. A language's package overrides what differs."""
 
     separator = " "  # between words
+    has_capitals = False  # which tell terms apart, and start sentences
     fillers: tuple[str, ...] = ()  # which speakers say and written text lacks
     mark_symbols = ("", ",", ".", "?")  # by Mark
+    mark_context = Context  # what its mark model sees of a text
     unambiguous_stops = ""  # marks that never stand inside a word or a number
     unambiguous_commas = ""
     commas = ",;:"
@@ -52,6 +62,28 @@ class Writing:
     def read_in_bulk(self, text: str) -> list[Entry]:
         """Read one of very many lines, nearly as `read` does, and faster if the language has a way."""
         return self.read(text)
+
+    def wordings(self, text: str) -> list[Wording]:
+        """Return the words that each written word stands for, if the language can say one in several."""
+        return []
+
+    def clauses(self, text: str) -> list[tuple[str, str]]:
+        """Cut text at its marks. Return each piece with the mark after it, if it has one."""
+        marks = re.escape(self.commas + self.sentence_ends)
+        pieces = re.split(rf"(?!(?<=\w)[.,][0-9A-Za-z])([{marks}])", text)  # 3.5 and 1,000 stay whole
+        return list(zip(pieces[::2], [*pieces[1::2], ""], strict=True))
+
+    def term_of(self, word: str) -> Term:
+        """Return the term for a word of a pronouncing dictionary."""
+        return Term(word)
+
+    def guess(self, word: str, known: Callable[[str], list[Phones]]) -> list[Phones]:
+        """Return likely ways to say a word that the lexicon lacks. `known` looks other words up in it."""
+        return []
+
+    def is_respelling(self, reading: str) -> bool:
+        """Tell whether a reading that a user has given is other words that sound the same, to be read as text."""
+        return False
 
     def other_readings(self, term: Term) -> list[Entry]:
         """Return ways to read a term's text that its context did not suggest."""
@@ -99,6 +131,10 @@ class Writing:
     def settled(self, terms: Sequence[Term]) -> int:
         """Return how many of the terms will be written as they are now, whatever follows."""
         return len(terms)
+
+    def opening(self, word: str) -> str:
+        """Return a word as it is written at the start of a sentence."""
+        return word
 
     def sentences(self, text: str) -> list[str]:
         """Cut a long text into pieces that can be read one by one, where possible between sentences."""
@@ -149,7 +185,8 @@ class Writing:
     def text_of(self, terms: Sequence[Term]) -> str:
         """Return the terms' text with no punctuation."""
         words = [group for group in self.group(terms) if not group.filler]
-        return self.separator.join(f" {word.text}" if word.gap else word.text for word in words)
+        texts = [f" {word.text}" if word.gap and not self.separator else word.text for word in words]
+        return self.separator.join([*map(self.opening, texts[:1]), *texts[1:]])
 
     def scoring_units(self, text: str) -> list[str]:
         return _WORD.findall(unicodedata.normalize("NFKC", text).lower())

@@ -30,8 +30,12 @@ class Pronouncer:
         # A word's spelling and then its pronunciations, as lines of text: a copy goes with every job, and named
         # tuples are slow to pickle.
         self._lines: dict[str, str] = {}
+        self._usual_spellings: dict[str, str] = {}  # where capitals tell words apart
+        has_capitals = self.writing.has_capitals
         for entry in dict.fromkeys(dictionary):
-            key = entry.term.text.casefold()
+            key = entry.term.text if has_capitals else entry.term.text.casefold()
+            if has_capitals:
+                self._usual_spellings.setdefault(key.casefold(), key)
             self._lines.setdefault(key, entry.term.text)
             self._lines[key] += "\n" + " ".join(entry.phones)
 
@@ -40,9 +44,11 @@ class Pronouncer:
         return writing_for(self.language)
 
     def variants(self, entry: Entry) -> list[Entry]:
-        if lines := self._lines.get(entry.term.text.casefold()):
+        plain = entry.term.text.casefold()
+        if lines := self._lines.get(entry.term.text) or self._lines.get(self._usual_spellings.get(plain, plain)):
             text, *pronunciations = lines.split("\n")
-            return [Entry(Term(text), tuple(line.split())) for line in pronunciations[: self._most_variants]]
+            term = self.writing.term_of(text)
+            return [Entry(term, tuple(line.split())) for line in pronunciations[: self._most_variants]]
         if self.rules:
             by_rule = self.rules.pronounce(entry.term.text)
             return [Entry(entry.term, phones) for phones in by_rule[: self._most_variants]]

@@ -49,8 +49,8 @@ def publish_domain_model(
     listed = [entry for entry, _ in added_words_for(model, words)]
     lines = list(dict.fromkeys(read_text(text_file).splitlines()))
     with workers(jobs):
-        text = _pronounced(read_with_words(lines, listed, card.language), model, words)
-    network = mix_domain(model.decoding_networks["words"], card.phones, card.language, text, weight, listed)
+        text = _pronounced(read_with_words(lines, listed, card.writing_code), model, words)
+    network = mix_domain(model.decoding_networks["words"], card.phones, card.writing_code, text, weight, listed)
     parts = {part: read_arrays(base, part, checksum) for part, checksum in card.files.items() if part != "words"}
     return publish(card, parts | {"words": network.to_arrays()}, models, replace=force)
 

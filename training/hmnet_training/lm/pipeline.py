@@ -72,7 +72,8 @@ def build_word_network(
     if inherited and not (words.lexicon or words.rules):
         own = reader.transcripts(lines + [line for source in words.texts for line in reader.lines_of(source)])
         return reader.work.step(mix_domain, inherited, reader.phone_set, pronouncer.language, own, _OWN_SHARE)
-    dev = reader.transcripts([utterance.text for utterance in (*material.dev, *reader.more_dev())])
+    dev_lines = [utterance.text for utterance in (*material.dev, *reader.more_dev())]
+    dev = reader.transcripts(dev_lines + reader.held_out_lines())
     ingredients = _gather_ingredients(reader, transcripts, dev, given)
     return reader.work.step(
         build_words, ingredients, pronouncer.language, reader.phone_set, words.order, words.size, words.kind

@@ -58,6 +58,7 @@ def _described(old: Card, recipe: Recipe) -> Card:
     search = recipe.search.get("words", decoding.search)
     changes = {
         "name": recipe.name,
+        "written_form": recipe.written_form,
         "description": recipe.description,
         "sources": tuple(dict.fromkeys([*recipe.sources, *old.sources])),
         "units": old.units | {"words": Decoding(search=search, confidence=decoding.confidence)},

@@ -19,6 +19,7 @@ class WrittenText(Strict):
 
     files: tuple[Path, ...] = Field(min_length=1)
     share: float = Field(1, gt=0, le=1)  # of the lines
+    held_out: int = Field(0, ge=0)  # so many of the other lines join dev
     repeats: bool = False  # count a line each time that it comes, as suits conversation
     rewrites: Rewrites = ()  # if there are any, only the lines that they change are used
     weight: Weight | None = None  # otherwise it is fitted on dev

@@ -21,6 +21,7 @@ from hmnet_training.lm.settings import Rewrites, Words, WrittenText
 from hmnet_training.lm.text import BREAK, Text, read_lines
 
 _FOREIGN = re.compile("[ -~]")  # in a list of Japanese words: English, and digits that the list has masked
+_MASKED = re.compile("[0-9]")
 _REWRITE_CHANCE = 0.8  # speakers mix their dialect with the standard language
 
 
@@ -50,14 +51,23 @@ class TextReader:
 
     def lines_of(self, source: WrittenText) -> list[str]:
         """A share is chosen by each line's hash, so a larger share holds every smaller one."""
-        lines = [line for path in source.files for line in read_text(self.corpora / path).splitlines()]
-        lines = [line for line in lines if zlib.crc32(line.encode()) < source.share * 2**32]
+        lines = [line for line in self._all_lines(source) if _is_in_share(line, source)]
         return _rewritten(lines, source.rewrites) if source.rewrites else lines
+
+    def held_out_lines(self) -> list[str]:
+        """Return lines that the texts' shares leave out, to join dev."""
+        lines = []
+        for source in self.words.texts:
+            if source.held_out:
+                others = [line for line in self._all_lines(source) if not _is_in_share(line, source)]
+                lines += Random(0).sample(others, min(source.held_out, len(others)))
+        return lines
 
     def general_frequencies(self, least: float) -> dict[Entry, float]:
         """Give the frequency of each word of `wordfreq` to the terms that it is read as."""
-        frequencies = _word_frequencies(self.pronouncer.language)
-        wanted = {word: share for word, share in frequencies.items() if share >= least and not _FOREIGN.search(word)}
+        frequencies = word_frequencies(self.pronouncer.language)
+        unwanted = _MASKED if self.pronouncer.writing.separator else _FOREIGN
+        wanted = {word: share for word, share in frequencies.items() if share >= least and not unwanted.search(word)}
         text = self._read(list(wanted), self.words.in_bulk)
         is_term = text.tokens != BREAK
         shares = np.array(list(wanted.values()))[text.sentence_numbers()[is_term]]
@@ -79,8 +89,15 @@ class TextReader:
         spelling = self.words.usual_spellings.get(entry.term.text)
         return Entry(entry.term._replace(text=spelling), entry.phones) if spelling else entry
 
+    def _all_lines(self, source: WrittenText) -> list[str]:
+        return [line for path in source.files for line in read_text(self.corpora / path).splitlines()]
+
     def _read(self, lines: list[str], in_bulk: bool) -> Text:
         return self.pronounced(self.work.step(read_lines, lines, self.pronouncer.language, in_bulk))
+
+
+def _is_in_share(line: str, source: WrittenText) -> bool:
+    return zlib.crc32(line.encode()) < source.share * 2**32
 
 
 def _rewritten(lines: Sequence[str], rewrites: Rewrites) -> list[str]:
@@ -96,7 +113,7 @@ def _rewritten(lines: Sequence[str], rewrites: Rewrites) -> list[str]:
     return changed
 
 
-def _word_frequencies(language: str) -> dict[str, float]:
+def word_frequencies(language: str) -> dict[str, float]:
     try:
         import wordfreq
     except ImportError:

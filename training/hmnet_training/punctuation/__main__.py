@@ -20,7 +20,7 @@ def train_wording(folder: Path, language: str, texts: list[str]) -> None:
         name, _, characters = text.rpartition(":")
         lines = wording.sample_lines(read_text(Path(name)).splitlines(), int(characters))
         examples.append(wording.examples_of(lines, writing_for(language)))
-    wording.train(examples).save(folder / WORDING_FILE)
+    wording.train(examples, writing_for(language).mark_context).save(folder / WORDING_FILE)
 
 
 def tune_pauses(folder: Path, model: str, manifest: Path) -> None:

@@ -13,7 +13,7 @@ from hmnet._util.arrays import Doubles
 from hmnet.results import Segment
 from hmnet.text import Writing
 from hmnet.text.mark_model import Mark, MarkModel
-from hmnet.text.punctuation import CUES, FILLER_SECONDS, Boundary, Context, cues_at
+from hmnet.text.punctuation import CUES, FILLER_SECONDS, Boundary, cues_at
 from hmnet_training.evaluation.punctuation import Matches, reference_places, split_marks
 
 _STEPS = 30  # of Newton's method
@@ -50,16 +50,16 @@ def _examples(wording: MarkModel, recording: Recording, writing: Writing) -> Ite
     boundaries = [boundary for segment in recording.segments for boundary in _boundaries(segment)]
     words = [writing.scoring_units(boundary.word) for boundary in boundaries]
     places = reference_places(reference.units, [unit for word in words for unit in word])
-    context = Context()
+    context = writing.mark_context()
     end = 0
     for boundary, units in zip(boundaries, words, strict=True):
         end += len(units)
         mark = max(reference.marks.get(place, Mark.NONE) for place in places[end])
         context.add_word(boundary.word)
-        yield cues_at(wording, context.text, context.clause_length, boundary), mark
+        yield cues_at(wording, context.text, context.clause_length, context.seen(boundary)), mark
         context.add_mark(mark)
         if boundary.next_word is None:
-            context = Context()
+            context = writing.mark_context()
 
 
 def _boundaries(segment: Segment) -> Iterator[Boundary]:

@@ -12,7 +12,7 @@ from hmnet._util.arrays import Bytes, Floats
 from hmnet._util.jit import kernel
 from hmnet.text import Writing, mark_model
 from hmnet.text.mark_model import BEFORE, CLAUSE_LENGTH, SCRIPTS, Codes, Mark, MarkModel
-from hmnet.text.punctuation import Context
+from hmnet.text.punctuation import Context, WordContext
 from hmnet_training.jobs import log
 
 _PASSAGE = 50  # lines
@@ -49,18 +49,19 @@ def examples_of(lines: Iterable[str], writing: Writing) -> Examples:
     """The lines are taken as one running text, in which each ends a sentence."""
     words, marks = _words_and_marks(lines, writing)
     chance = random.Random(0).random
-    context = Context()
+    context = writing.mark_context()
     windows = []
     clause_lengths = []
     for (word, next_word), after_next, (mark, next_mark) in zip(
         pairwise(words), words[2:], pairwise(marks), strict=False
     ):
+        following = context.symbols_of(next_word)
         if chance() < _SHARE_WITHOUT_NEXT_WORD:
-            next_word = mark_model.END_OF_SEGMENT
-        elif next_mark == Mark.NONE and chance() < _SHARE_OF_LONGER_WORDS:
-            next_word += after_next
+            following = mark_model.END_OF_SEGMENT
+        elif not writing.separator and next_mark == Mark.NONE and chance() < _SHARE_OF_LONGER_WORDS:
+            following += after_next
         context.add_word(word)
-        windows.append(mark_model.window(context.text, next_word))
+        windows.append(mark_model.window(context.text, following))
         clause_lengths.append(context.clause_length)
         context.add_mark(mark)
     characters = mark_model.code_points("".join(windows))
@@ -82,10 +83,10 @@ def _words_and_marks(lines: Iterable[str], writing: Writing) -> tuple[list[str],
     return words, marks
 
 
-def train(texts: Sequence[Examples]) -> MarkModel:
+def train(texts: Sequence[Examples], context: type[Context] = Context) -> MarkModel:
     examples = Examples(*map(np.concatenate, zip(*texts, strict=True)))
     generator = np.random.default_rng(0)
-    templates = _templates(generator)
+    templates = _templates(_word_columns() if context is WordContext else _character_columns(), generator)
     weights = np.zeros((2**mark_model.BUCKET_BITS, len(Mark) - 1), np.float32)
     squares = np.full_like(weights, 0.1)
     for epoch in range(_EPOCHS):
@@ -100,7 +101,7 @@ def train(texts: Sequence[Examples]) -> MarkModel:
     return MarkModel(templates, np.rint(weights / scale).astype(np.int8), scale)
 
 
-def _templates(generator: np.random.Generator) -> Codes:
+def _character_columns() -> list[list[int]]:
     def characters(before: int, after: int) -> list[int]:
         return list(range(BEFORE - before, BEFORE + after))
 
@@ -117,6 +118,22 @@ def _templates(generator: np.random.Generator) -> Codes:
         [CLAUSE_LENGTH, *characters(2, 0)],
         [CLAUSE_LENGTH, *scripts(1, 1)],
     ]
+    return column_sets
+
+
+def _word_columns() -> list[list[int]]:
+    """The columns are those of a `WordContext`'s text, and then the next word's symbols."""
+    sentence, sentence_2, clause, clause_2, before, ending, word, following, its_ending = range(BEFORE + 2)
+    ends = SCRIPTS + following  # tells the end of a segment from any word
+    return [
+        [], [word], [ending], [following], [its_ending], [before, word], [before, ending], [word, following],
+        [ending, following], [word, its_ending], [before, word, following], [sentence], [sentence, sentence_2],
+        [clause], [clause, clause_2], [clause, following], [sentence, following], [word, ends], [CLAUSE_LENGTH, word],
+        [CLAUSE_LENGTH, following], [CLAUSE_LENGTH, clause], [CLAUSE_LENGTH, ends],
+    ]  # fmt: skip
+
+
+def _templates(column_sets: Sequence[list[int]], generator: np.random.Generator) -> Codes:
     templates = np.zeros((mark_model.COLUMNS, len(column_sets)), np.uint64)
     for number, columns in enumerate(column_sets):
         templates[columns, number] = generator.integers(2**64, size=len(columns), dtype=np.uint64) | np.uint64(1)

@@ -23,12 +23,23 @@ def marks_after(
         if next_place is None and not finished:
             break
         boundaries.append(_boundary(task, groups, place, next_place, pauses, given))
-        if next_place is not None and groups[next_place].gap:
+        if next_place is not None and groups[next_place].gap and not task.writing.separator:
             following[place] = " "
     if task.options.punctuation:
         for place, mark in zip(places, _marks(task, boundaries), strict=False):
             following[place] = task.writing.mark_symbols[mark] or following[place]
     return following
+
+
+def with_capitals(task: Task, groups: Sequence[Group], marks: Sequence[str]) -> list[str]:
+    """Return each word's text, as it is written after the marks before it."""
+    texts = []
+    opens_sentence = True
+    for group, mark in zip(groups, marks, strict=True):
+        texts.append(task.writing.opening(group.text) if opens_sentence and not group.filler else group.text)
+        if not group.filler:
+            opens_sentence = mark in task.writing.mark_symbols[Mark.FULL_STOP :]
+    return texts
 
 
 def _boundary(
@@ -49,7 +60,7 @@ def _boundary(
     fillers = next_place - place - 1
     pause = sum(pauses[word.terms.stop : next_term + 1]) + fillers * FILLER_SECONDS
     least_mark = Mark.COMMA if next_word.gap == "comma" else Mark.NONE
-    return Boundary(word.text, next_word.text, pause, least_mark, given_mark)
+    return Boundary(word.text, next_word.text, pause, least_mark, given_mark, word.is_title)
 
 
 def _marks(task: Task, boundaries: Sequence[Boundary]) -> list[Mark]:

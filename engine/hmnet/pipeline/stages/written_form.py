@@ -1,4 +1,4 @@
-"""The stage that writes what was said as people would: numerals in digits, no fillers, and punctuation."""
+"""The stage that writes what was said as people would: numerals in digits, no fillers, capitals and punctuation."""
 
 import math
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from itertools import islice
 from rapidfuzz.distance import Levenshtein
 
 from hmnet.pipeline.finished import FinishedSegment, mean_confidence
-from hmnet.pipeline.stages.punctuation import marks_after
+from hmnet.pipeline.stages.punctuation import marks_after, with_capitals
 from hmnet.pipeline.task import Task
 from hmnet.results import Alternative, Word
 from hmnet.text.terms import Term
@@ -42,7 +42,9 @@ def written_words(
     words = [_joined(group, spoken[group.terms]) for group in groups]
     if _is_free_text(task):
         given = [word.punctuation for word in spoken]
-        for word, mark in zip(words, marks_after(task, groups, pauses, given, finished=True), strict=True):
+        marks = marks_after(task, groups, pauses, given, finished=True)
+        for word, text, mark in zip(words, with_capitals(task, groups, marks), marks, strict=True):
+            word.text = text
             word.punctuation = mark
     return words
 
@@ -55,7 +57,8 @@ def written_text(task: Task, terms: Sequence[Term], pauses: Sequence[float] = ()
         return task.writing.text_of(terms)
     groups = task.writing.group(terms, pauses)
     marks = marks_after(task, groups, pauses, (), finished=finished)
-    pieces = [group.text + mark for group, mark in zip(groups, marks, strict=True) if not group.filler]
+    texts = with_capitals(task, groups, marks)
+    pieces = [text + mark for group, text, mark in zip(groups, texts, marks, strict=True) if not group.filler]
     return task.writing.separator.join(pieces)
 
 
