@@ -9,6 +9,10 @@ FROM build AS build-train
 ARG EXTRA=train
 RUN uv sync --locked --no-dev --no-editable --extra "$EXTRA"
 
+FROM build AS build-serve
+RUN apt-get update && apt-get install -y --no-install-recommends binutils \
+    && sh deploy/prune.sh /opt/hmnet
+
 FROM python:3.11-slim AS runtime
 ENV PATH=/opt/hmnet/bin:$PATH HOME=/tmp HMNET_MODELS=/models
 COPY deploy/entrypoint.sh /usr/local/bin/entrypoint
@@ -23,12 +27,13 @@ USER 10001
 CMD ["train", "--help"]
 
 FROM runtime AS serve
-COPY --from=build /opt/hmnet /opt/hmnet
+COPY --from=build-serve /opt/hmnet /opt/hmnet
 # Kernels are cached for the building machine's kind of CPU. On another kind they compile once at each start.
 # numba checks its sources' times, of which image layers keep only whole seconds.
 RUN find /opt/hmnet/lib/*/site-packages/hmnet -name '*.py' -exec touch -d 2000-01-01 {} + \
     && NUMBA_CACHE_DIR=/opt/hmnet/kernels python -c \
-    "import hmnet; [hmnet.load(name).warm_up(everything=True) for name in ('ja-neural', 'ja-hmnet')]" \
+    "import hmnet; [hmnet.load(name).warm_up(everything=True) for name in (None, 'ja-hmnet')]" \
+    && rm -rf /tmp/.cache \
     && chmod -R a+rX /opt/hmnet/kernels
 ENV HMNET_HOST=0.0.0.0 HMNET_PORT=8000
 USER 10001
