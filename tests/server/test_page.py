@@ -179,6 +179,23 @@ def test_cancelled_work_can_be_done_again_with_a_grammar(page, server):
     expect(paragraphs(page).first).to_have_attribute("placeholder", "(outside the grammar)")
 
 
+def test_a_meeting_shows_progress_before_its_speakers_are_known(page):
+    visit(page)
+    page.click("#settings summary")
+    page.get_by_label("Speakers", exact=True).select_option("auto")
+    watch = """() => {
+      window.shares = [];
+      const note = () => sheet.dataset.state === "recognising" && shares.push(progress.value);
+      new MutationObserver(note).observe(progress, { attributeFilter: ["value"] });
+    }"""
+    page.evaluate(watch)
+    add(page, {"meeting.wav": encode(talk(HOTEL, THANKS, pause=30))})
+    expect_state(page, "done")
+    assert any(0 < share < 1 for share in page.evaluate("shares"))
+    assert download(page, "rttm")[1].startswith("SPEAKER meeting ")
+    assert download(page, "text")[1].startswith("Speaker 1: ")
+
+
 def test_languages_are_those_of_the_chosen_model(page):
     model = {"version": "1", "description": "", "language": "ja", "units": ["words"], "error": None}
     both = model | {"name": DEFAULT_MODEL, "default": True, "languages": ["ja", "en"]}

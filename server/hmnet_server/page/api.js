@@ -42,7 +42,7 @@ export async function formatResult(result, format, name) {
  * @returns {Promise<void>} Resolves when the reply ends or the signal aborts it.
  */
 export function recognize(file, settings, { signal, onUpload, onEvent }) {
-  const query = new URLSearchParams({ ...settings.options, format: "ndjson" });
+  const query = new URLSearchParams({ ...settings.options, format: "ndjson", progress: "true" });
   const form = new FormData();
   for (const [name, text] of Object.entries(settings.lists)) form.append(name, text);
   form.append("file", file);

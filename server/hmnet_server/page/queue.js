@@ -6,6 +6,7 @@ import { Problem } from "./problems.js";
 /** @import { Transcript } from "./transcript.js" */
 /** @import { ServerEvent, Settings } from "./types.js" */
 
+const NEARLY_DONE = 0.99; // the server reads ahead of its search
 let lastJob = Promise.resolve();
 
 /**
@@ -55,10 +56,10 @@ function showUpload(transcript, share) {
 function takeEvent(transcript, event) {
   if (event.type === "error") transcript.fail(problemOf(event.error));
   if (event.type === "done") transcript.update({ state: "done", duration: event.duration, skipped: event.skipped });
-  if (event.type === "final") {
+  if (event.type === "final") transcript.addSegment(event.segment); // shown with the progress that follows
+  if (event.type === "progress") {
     const { duration } = transcript.header;
-    transcript.addSegment(event.segment);
-    transcript.progress = duration ? Math.min(event.segment.end / duration, 1) : undefined;
+    transcript.progress = duration ? Math.min(event.seconds / duration, NEARLY_DONE) : undefined;
     transcript.update({ state: "recognising" });
   }
 }

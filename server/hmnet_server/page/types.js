@@ -33,6 +33,7 @@
 /**
  * @typedef {{ type: "ready" }
  *   | PartialText
+ *   | { type: "progress", seconds: number }
  *   | { type: "final", segment: Segment }
  *   | { type: "done", duration: number, skipped?: Skipped[] }
  *   | { type: "error", error: { type: string, message: string } }} ServerEvent

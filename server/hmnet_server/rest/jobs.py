@@ -69,6 +69,7 @@ class Job:
         self._choice = choice
         self._meter = CpuMeter()
         self._audio_seconds = 0.0
+        self.position = 0.0  # seconds that have been read; with channels apart, of the present one
 
     async def events(self) -> AsyncGenerator[list[Event], None]:
         """Recognise the recording, yielding the events of each slice."""
@@ -139,8 +140,11 @@ class Job:
         return replace(recording, blocks=self._counted_blocks(recording), channels=channels)
 
     def _counted_blocks(self, recording: Recording) -> Iterator[Floats]:
+        self.position = 0
         for block in recording.blocks:
-            self._audio_seconds += len(block) / recording.sample_rate
+            seconds = len(block) / recording.sample_rate
+            self.position += seconds
+            self._audio_seconds += seconds
             self._check_length(self._audio_seconds)
             yield block
 

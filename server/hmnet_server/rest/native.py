@@ -13,7 +13,7 @@ from hmnet.formats import WRITERS, AlignmentFormat, Format, RecordingInfo, to_js
 from hmnet.formats.retiming import Subtitles
 from hmnet.model.store import ALIGNING_MODEL
 from hmnet.options import Options, Settings, TextType
-from hmnet.results import Result
+from hmnet.results import Done, Result
 from hmnet_server.errors import error_body
 from hmnet_server.options import settings_among
 from hmnet_server.rest.jobs import AudioChoice, Job
@@ -44,6 +44,7 @@ class RecognizeQuery(_Query):
     """The query string of /v1/recognize."""
 
     format: Format | Literal["ndjson"] = Field("json", description="`ndjson` sends each segment when it is ready.")
+    progress: bool = Field(False, description="With `ndjson`, also say how many seconds have been read.")
 
 
 class AlignQuery(_Query):
@@ -62,7 +63,8 @@ async def recognize(
     model = await service.registry.get(query.model)
     job = Job(service, request, upload, query, model, options)
     if query.format == "ndjson" or NDJSON in request.headers.get("accept", ""):
-        return await line_by_line_response(request, service, _event_lines(job), _error_line, NDJSON)
+        lines = _event_lines(job, with_progress=query.progress)
+        return await line_by_line_response(request, service, lines, _error_line, NDJSON)
     if query.format == "json":
         return await json_response(job)
     return await formatted_response(service, await job.recognize(), query.format, _recording_info(job))
@@ -100,9 +102,12 @@ def _recording_info(job: Job, subtitles: Subtitles | None = None) -> RecordingIn
     return RecordingInfo(PurePath(job.upload.name).stem, job.model.writing, job.options, subtitles)
 
 
-async def _event_lines(job: Job) -> AsyncIterator[str]:
+async def _event_lines(job: Job, *, with_progress: bool) -> AsyncIterator[str]:
     async for events in job.events():
-        yield "".join(to_json(event) + "\n" for event in events)
+        lines = [to_json(event) for event in events]
+        if with_progress and not any(isinstance(event, Done) for event in events):
+            lines.append(json.dumps({"type": "progress", "seconds": round(job.position, 1)}))
+        yield "".join(line + "\n" for line in lines)
 
 
 def _error_line(error: Exception) -> str:

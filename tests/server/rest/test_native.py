@@ -65,6 +65,14 @@ def test_segments_can_come_as_lines(server):
     assert done["type"] == "done"
 
 
+def test_progress_rises_and_done_is_the_last_line(server):
+    response = post(server, content=encode(talk(HOTEL, THANKS, pause=30)), format="ndjson", progress=True)
+    *lines, done = map(json.loads, response.text.splitlines())
+    seconds = [line["seconds"] for line in lines if line["type"] == "progress"]
+    assert seconds == sorted(seconds)
+    assert 0 < seconds[-1] <= done["duration"] + 0.05
+
+
 def test_words_grammars_and_alignment_take_fields(server, hotel_wav):
     files = {"file": hotel_wav.read_bytes()}
     assert post(server, files=files, data={"words": "此の\tコノ\t9"}).json()["text"].startswith("此のホテル")
