@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Response
 from pydantic import Field, TypeAdapter, ValidationError
 
-from hmnet.errors import InputError, UnknownModelError, explain
+from hmnet.errors import InputError, LimitError, UnknownModelError, explain
 from hmnet.formats import Format, RecordingInfo
 from hmnet.model.model import Model
 from hmnet.options import Options, Settings
@@ -25,6 +25,7 @@ _RESULT = TypeAdapter(Result)
 _RESPONSES: dict[int | str, dict[str, Any]] = {200: {"model": Result, "content": {"text/plain": {}, "text/vtt": {}}}}
 _BODY = {"required": True, "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Result"}}}}
 _MAX_EXPLANATION = 500  # characters; a long result may have one fault thousands of times
+_MOST_CHARACTERS_PER_SECOND = 25  # quicker than anyone speaks for long
 
 
 class FormatQuery(Settings):
@@ -41,13 +42,14 @@ async def format_result(
     """Write a JSON result in any format. Its `text` is made again from its segments, so correct those."""
     options = Options.of(**settings_among(dict(query)))
     result = await asyncio.get_running_loop().run_in_executor(service.workers.setup, _read_result, upload.file.read())
+    _check_length(result, service.settings.max_audio_seconds)
     if query.format == "slf" and not all(segment.lattice or segment.rejected for segment in result.segments):
         raise InputError("the result has no lattices; recognise with lattice=true")
     model = await _model_of(service, result)
     texts = [segment.text for segment in result.segments]
     result = replace(result, text=result_without_segments(model, options, texts, Done(result.duration)).text)
     recording = RecordingInfo(query.name, model.writing, options)
-    return await formatted_response(service, result, query.format, recording)
+    return await formatted_response(service, result, query.format, recording, from_client=True)
 
 
 async def _model_of(service: Service, result: Result) -> Model:
@@ -71,6 +73,13 @@ def _read_result(data: bytes) -> Result:
         for word in segment.words:
             _check_times(word.phones, "phone", result.duration)
     return result
+
+
+def _check_length(result: Result, max_audio_seconds: float) -> None:
+    """Breaking subtitles takes time in proportion to the text, and cannot be stopped."""
+    limit = max_audio_seconds * _MOST_CHARACTERS_PER_SECOND
+    if sum(len(segment.text) for segment in result.segments) > limit:
+        raise LimitError(f"the result's text is longer than the limit of {limit:.0f} characters")
 
 
 def _check_times(items: Sequence[Segment | Word | Phone], kind: str, duration: float) -> None:

@@ -23,12 +23,15 @@ _SHORT_SECONDS = 30  # a result this short is written in less time than handing 
 _NO_SEGMENTS = '"segments":[]'
 
 
-async def formatted_response(service: Service, result: Result, form: Format, recording: RecordingInfo) -> Response:
+async def formatted_response(
+    service: Service, result: Result, form: Format, recording: RecordingInfo, *, from_client: bool = False
+) -> Response:
+    """The duration of a result that is `from_client` says nothing about its size."""
     writer = WRITERS[form]
     if result.mismatch and not writer.carries_mismatch:
         raise MismatchError("the text does not fit the audio; format=json gives the alignment all the same")
     write = partial(writer.write, result, recording)
-    if result.duration <= _SHORT_SECONDS:
+    if result.duration <= _SHORT_SECONDS and not from_client:
         text = write()
     else:
         text = await asyncio.get_running_loop().run_in_executor(service.workers.setup, write)

@@ -132,8 +132,9 @@ class _Session:
         self._connection.service.note_error(self._connection.websocket, error)
         event = _error_event(error)
         event["error"]["code"] = code
-        if isinstance(message, dict) and isinstance(message.get("event_id"), str):
-            event["error"]["event_id"] = message["event_id"]
+        event_id = message.get("event_id") if isinstance(message, dict) else None
+        if isinstance(event_id, str) and event_id.isprintable():  # half a surrogate pair cannot be sent back
+            event["error"]["event_id"] = event_id
         await self._send([event])
 
     async def _send_session(self, kind: str) -> None:
