@@ -108,8 +108,10 @@ class Supervisor:
         self._service.usage.process_number = number
         try:
             self._serve(self._listeners[number])
-        except HmnetError as error:
-            log.error("%s", error)
+        except Exception as error:
+            if error is not self._service.start_failure:
+                raise
+            log.error("%s", error, exc_info=not isinstance(error, HmnetError))
             sys.exit(_CANNOT_START)
 
 

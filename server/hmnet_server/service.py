@@ -28,7 +28,7 @@ class Service:
         self.settings = settings
         self.usage = Usage(settings.processes)
         self.metrics = Metrics(settings, self.usage)
-        self.workers = Workers(settings.workers)
+        self.workers = Workers(settings.workers, settings.processes)
         self.shutdown = Shutdown(settings.shutdown_timeout)
         self.admission = Admission(settings, self.usage, self.shutdown)
         self.registry = Registry(settings, self.workers)

@@ -1,6 +1,7 @@
 """Threads for decoding. Live streams have their own, which the operating system runs before the others."""
 
 import asyncio
+import math
 import os
 import sys
 import threading
@@ -16,22 +17,25 @@ Value = TypeVar("Value")
 Arguments = ParamSpec("Arguments")
 _SECOND_PASS_NICENESS = 4  # after first passes, whose partials must not wait, and before uploads
 _BACKGROUND_NICENESS = 8  # a seventh of a contested core; any lower, and other programs would bring uploads to a halt
+_WEIGHT_PER_NICENESS = 1.25  # each step divides a thread's share of a contested core by this
 
 
 class Workers:
     """One pool of threads for each kind of work, so that no kind queues behind another."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, process_count: int = 1) -> None:
+        # Every process has these threads, and together they must take no more from live streams than one's would.
+        background = _BACKGROUND_NICENESS + round(math.log(process_count, _WEIGHT_PER_NICENESS))
         self.count = count
         self.live = ThreadPoolExecutor(count, "live")
-        self.batch = _lower_priority_pool(count, "batch", _BACKGROUND_NICENESS)
+        self.batch = _lower_priority_pool(count, "batch", background)
         # One call of a second pass takes seconds, and cannot be done in slices.
         self.live_second_pass = _lower_priority_pool(count, "live-second-pass", _SECOND_PASS_NICENESS)
-        self.batch_second_pass = _lower_priority_pool(count, "batch-second-pass", _BACKGROUND_NICENESS)
+        self.batch_second_pass = _lower_priority_pool(count, "batch-second-pass", background)
         # These work ahead in long uploads.
-        self.spare = _lower_priority_pool(max(count - 1, 1), "spare", _BACKGROUND_NICENESS)
+        self.spare = _lower_priority_pool(max(count - 1, 1), "spare", background)
         # Loading a model or compiling a grammar cannot be done in slices either.
-        self.setup = _lower_priority_pool(2 * count, "setup", _BACKGROUND_NICENESS)
+        self.setup = _lower_priority_pool(2 * count, "setup", background)
 
     def pool_for(self, *, live: bool, slow: bool = False) -> Executor:
         if slow:

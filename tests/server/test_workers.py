@@ -22,6 +22,14 @@ def test_a_spare_thread_has_the_priority_of_the_batch_thread_that_started_it(wor
     assert spare == batch == min(os.nice(0) + 8, 19)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux gives threads priorities of their own")
+def test_the_uploads_of_four_processes_weigh_as_much_as_those_of_one():
+    workers = Workers(2, process_count=4)
+    assert workers.batch.submit(os.nice, 0).result() == min(os.nice(0) + 14, 19)
+    assert workers.live.submit(os.nice, 0).result() == os.nice(0)
+    workers.close()
+
+
 def test_cpu_time_is_metered_on_every_thread_and_waiting_is_not(workers):
     def compute():
         until = time.thread_time() + 0.05

@@ -66,7 +66,7 @@ def test_segments_can_come_as_lines(server):
 
 
 def test_progress_rises_and_done_is_the_last_line(server):
-    response = post(server, content=encode(talk(HOTEL, THANKS, pause=30)), format="ndjson", progress=True)
+    response = post(server, content=encode(talk(*[HOTEL, THANKS] * 4)), format="ndjson", progress=True)
     *lines, done = map(json.loads, response.text.splitlines())
     seconds = [line["seconds"] for line in lines if line["type"] == "progress"]
     assert seconds == sorted(seconds)
