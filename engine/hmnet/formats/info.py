@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from hmnet.formats.retiming import Subtitles
 from hmnet.options import Settings
-from hmnet.text import Writing
+from hmnet.results import Segment
+from hmnet.text import Writing, writing_for
 
 
 @dataclass(frozen=True)
@@ -13,9 +14,12 @@ class RecordingInfo:
     """A recording's name and language, and how its result was asked for."""
 
     name: str
-    writing: Writing
+    writing: Writing  # for segments that state no language
     options: Settings = field(default_factory=Settings)
     subtitles: Subtitles | None = None  # if the result retimes them
+
+    def writing_of(self, segment: Segment) -> Writing:
+        return writing_for(segment.language, self.writing)
 
 
 def as_field(text: str) -> str:

@@ -4,6 +4,7 @@ from itertools import groupby
 
 from hmnet.formats.info import RecordingInfo
 from hmnet.results import Result
+from hmnet.text.joining import Passage, join
 
 
 def write_text(result: Result, recording: RecordingInfo) -> str:
@@ -12,7 +13,7 @@ def write_text(result: Result, recording: RecordingInfo) -> str:
         return _line(result.text)
     lines = []
     for speaker, turn in groupby(spoken, lambda segment: segment.speaker):
-        text = recording.writing.join(segment.text for segment in turn)
+        text = join(map(Passage.of, turn), recording.writing)
         lines.append(_line(f"{speaker}: {text}" if speaker else text))
     return "".join(lines)
 

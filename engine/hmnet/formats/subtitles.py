@@ -43,13 +43,14 @@ def _cues(result: Result, recording: RecordingInfo, *, visible_labels: bool) -> 
         cues = [Cue(segment.start, segment.end, segment.text.splitlines()) for segment in result.segments]
         return for_display(cues, result.duration)
 
-    line_length = recording.options.line_length or recording.writing.line_length
     segments = [segment for segment in result.segments if segment.text]
     starts = [segment.start for segment in segments] + [math.inf]
     cues = []
     for segment, next_start in zip(segments, starts[1:], strict=True):
+        writing = recording.writing_of(segment)
+        line_length = recording.options.line_length or writing.line_length
         label_length = len(_label(segment.speaker)) if visible_labels else 0
-        cues += cues_of(segment, recording.writing, line_length, label_length, max(next_start, segment.end))
+        cues += cues_of(segment, writing, line_length, label_length, max(next_start, segment.end))
     return for_display(sorted(cues, key=lambda cue: cue.start), result.duration)
 
 

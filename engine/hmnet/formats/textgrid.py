@@ -6,7 +6,6 @@ from pathlib import Path
 
 from hmnet.formats.info import RecordingInfo
 from hmnet.results import Phone, Result, Segment, Word
-from hmnet.text import Writing
 
 _Timed = Segment | Word | Phone
 _SHORTEST_GRID = 0.001  # seconds; Praat refuses an empty one
@@ -20,7 +19,7 @@ def write_textgrid(result: Result, recording: RecordingInfo) -> str:
     tiers = {}
     for speaker in speakers:
         segments = [segment for segment in result.segments if segment.speaker == speaker]
-        for name, items in _tiers(segments, recording.writing).items():
+        for name, items in _tiers(segments, recording).items():
             tiers[f"{speaker} - {name}" if speaker else name] = _intervals(items)
 
     ends = [intervals[-1][1] for intervals in tiers.values() if intervals]
@@ -33,11 +32,13 @@ def write_textgrid(result: Result, recording: RecordingInfo) -> str:
         return Path(folder, "grid").read_text("utf-8")
 
 
-def _tiers(segments: list[Segment], writing: Writing) -> dict[str, Sequence[_Timed]]:
+def _tiers(segments: list[Segment], recording: RecordingInfo) -> dict[str, list[_Timed]]:
     words = [word for segment in segments for word in segment.words]
-    tiers: dict[str, Sequence[_Timed]] = {"segments": segments, "words": words}
-    if syllables := [syllable for word in words for syllable in writing.syllables(word.phones)]:
-        tiers[writing.syllable_tier] = syllables
+    tiers: dict[str, list[_Timed]] = {"segments": [*segments], "words": [*words]}
+    for segment in segments:
+        writing = recording.writing_of(segment)
+        if syllables := [syllable for word in segment.words for syllable in writing.syllables(word.phones)]:
+            tiers.setdefault(writing.syllable_tier, []).extend(syllables)
     tiers["phones"] = [phone for word in words for phone in word.phones]
     return tiers
 

@@ -15,7 +15,7 @@ from hmnet.pipeline.stages.parallel import run_stages_in_order
 from hmnet.pipeline.task import Task
 from hmnet.pipeline.turns import spoken_by
 from hmnet.results import Done, Event, Final, Result, Segment
-from hmnet.text import Writing
+from hmnet.text.joining import Passage, join
 
 
 def recognize_recording(model: Model, recording: Recording, options: Options, jobs: int | None = None) -> Result:
@@ -92,12 +92,14 @@ def gather_result(model: Model, options: Options, events: Iterable[Event]) -> Re
             segments.append(event.segment)
         elif isinstance(event, Done):
             done = event
-    texts = [segment.text for segment in segments]
-    return replace(result_without_segments(model, options, texts, done), segments=segments)
+    passages = map(Passage.of, segments)
+    return replace(result_without_segments(model, options, passages, done), segments=segments)
 
 
-def result_without_segments(model: Model, options: Options, texts: list[str], done: Done) -> Result:
+def result_without_segments(model: Model, options: Options, passages: Iterable[Passage], done: Done) -> Result:
     """For a caller that keeps the segments elsewhere, and gives only their texts."""
-    writing = model.writing if options.unit == "words" else Writing()
-    text = writing.join(texts)
+    if options.unit == "words":
+        text = join(passages, model.writing)
+    else:
+        text = " ".join(passage.text for passage in passages if passage.text)
     return Result(text, done.duration, model.card.name, model.card.version, segments=[], skipped=done.skipped)

@@ -11,9 +11,9 @@ __all__ = ["Writing", "guess_language", "writing_code", "writing_for"]
 _WRITINGS: dict[str, type[Writing]] = {"ja": Japanese, "en": English}
 
 
-def writing_for(language: str) -> Writing:
-    """Return the conventions of a language, given its ISO 639 code."""
-    return _WRITINGS.get(language, Writing)()
+def writing_for(language: str, otherwise: Writing | None = None) -> Writing:
+    """Return the conventions of a language, given its ISO 639 code. `otherwise` is for one that has none of its own."""
+    return _WRITINGS[language]() if language in _WRITINGS else otherwise or Writing()
 
 
 def writing_code(language: str, written_form: bool) -> str:

@@ -15,6 +15,7 @@ from hmnet.model.model import Model
 from hmnet.options import Options, Settings
 from hmnet.pipeline.recordings import result_without_segments
 from hmnet.results import Done, Phone, Result, Segment, Word
+from hmnet.text.joining import Passage
 from hmnet_server.options import settings_among
 from hmnet_server.rest.responses import formatted_response
 from hmnet_server.rest.uploads import Upload, result_upload
@@ -46,8 +47,8 @@ async def format_result(
     if query.format == "slf" and not all(segment.lattice or segment.rejected for segment in result.segments):
         raise InputError("the result has no lattices; recognise with lattice=true")
     model = await _model_of(service, result)
-    texts = [segment.text for segment in result.segments]
-    result = replace(result, text=result_without_segments(model, options, texts, Done(result.duration)).text)
+    passages = map(Passage.of, result.segments)
+    result = replace(result, text=result_without_segments(model, options, passages, Done(result.duration)).text)
     recording = RecordingInfo(query.name, model.writing, options)
     return await formatted_response(service, result, query.format, recording, from_client=True)
 

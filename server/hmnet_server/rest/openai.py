@@ -15,6 +15,7 @@ from hmnet.formats import Format, RecordingInfo
 from hmnet.model.model import Model
 from hmnet.options import Options
 from hmnet.results import Done, Final, Result, Segment, Skipped
+from hmnet.text.joining import Passage
 from hmnet_server import openai_fields
 from hmnet_server.errors import NoRouteError, error_body
 from hmnet_server.options import settings_among, validated
@@ -82,19 +83,20 @@ def _text_fields(request: Request, upload: Upload) -> dict[str, str]:
 
 
 async def _deltas(job: Job) -> AsyncIterator[str]:
-    text = ""
+    sent = Passage()
     skipped = None
     async for events in job.events():
         lines = ""
         for event in events:
             if isinstance(event, Final) and event.segment.text:
-                delta = job.model.writing.gap(text, event.segment.text) + event.segment.text
-                text += delta
+                longer = sent.followed_by(Passage.of(event.segment))
+                delta = longer.text.removeprefix(sent.text)
+                sent = longer
                 lines += _event({"type": "transcript.text.delta", "delta": delta})
             elif isinstance(event, Done):
                 skipped = event.skipped
         yield lines or _KEEP_ALIVE
-    yield _event({"type": "transcript.text.done", "text": text} | _skipped_field(skipped))
+    yield _event({"type": "transcript.text.done", "text": sent.text} | _skipped_field(skipped))
 
 
 def _skipped_field(skipped: list[Skipped] | None) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from hmnet.errors import HmnetError
 from hmnet.formats import WRITERS, Format, RecordingInfo, to_json
 from hmnet.pipeline.recordings import result_without_segments
 from hmnet.results import Done, Final, Result
+from hmnet.text.joining import Passage
 from hmnet_server.errors import MismatchError
 from hmnet_server.rest.jobs import Job
 from hmnet_server.rest.uploads import IN_MEMORY_BYTES
@@ -61,18 +62,18 @@ async def json_response(job: Job) -> Response:
 
 async def _spool_segments(job: Job, spool: IO[bytes]) -> Result:
     """Write the segments with commas between them, and return the rest of the result."""
-    texts: list[str] = []
+    passages: list[Passage] = []
     done = Done(0)
     async for events in job.events():
         for event in events:
             if isinstance(event, Final):
-                if texts:
+                if passages:
                     spool.write(b",")
                 spool.write(to_json(event.segment).encode())
-                texts.append(event.segment.text)
+                passages.append(Passage.of(event.segment))
             elif isinstance(event, Done):
                 done = event
-    return result_without_segments(job.model, job.options, texts, done)
+    return result_without_segments(job.model, job.options, passages, done)
 
 
 async def line_by_line_response(

@@ -43,7 +43,6 @@ class _Session:
 
     async def run(self, live: LiveStream) -> None:
         await live.start(await self._setup(self._config))
-        self._turns.writing = live.setup.model.writing
         await self._send_session("session.created")
         while True:
             message = None
@@ -97,7 +96,6 @@ class _Session:
         earlier = live.first_pass
         await live.start(setup)
         self._turns.time_offset += earlier.duration
-        self._turns.writing = setup.model.writing
 
     async def _append(self, live: LiveStream, event: JsonObject) -> None:
         try:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hmnet.results import Final, Partial
-from hmnet.text import Writing
+from hmnet.text.joining import Passage
 from hmnet_server.sockets.connection import JsonObject
 from hmnet_server.sockets.later_passes import Endpoint, StreamEvent
 
@@ -27,7 +27,7 @@ class _Item:
 
     id: str = field(default_factory=lambda: new_id("item"))
     previous_id: str | None = None
-    text: str = ""  # of the finals so far
+    finals: Passage = field(default_factory=Passage)  # so far
     sent_text: str = ""  # the deltas so far, joined
     speech_seconds: float = 0
     finals_due: int = 0
@@ -40,7 +40,6 @@ class Turns:
 
     def __init__(self) -> None:
         self.detects_turns = True
-        self.writing = Writing()
         self.time_offset = 0.0  # seconds of the session's audio that came before the present stream
         self._open = _Item()
         self._committed = deque[_Item]()  # those that are not yet completed
@@ -52,7 +51,7 @@ class Turns:
 
     @property
     def has_uncommitted_speech(self) -> bool:
-        return bool(self._open.text or self._open.finals_due)
+        return bool(self._open.finals.text or self._open.finals_due)
 
     def translate(self, event: StreamEvent) -> list[JsonObject]:
         if isinstance(event, Partial):
@@ -82,7 +81,8 @@ class Turns:
     def _partial(self, partial: Partial) -> list[JsonObject]:
         events = self._speech_started(partial.start)
         if not self._awaiting_finals:  # clients join deltas in the order of their arrival
-            events += _delta(self._open, self._joined(self._open.text, partial.stable))
+            so_far = self._open.finals.followed_by(Passage(partial.stable, partial.language))
+            events += _delta(self._open, so_far.text)
         return events
 
     def _endpoint(self, endpoint: Endpoint) -> list[JsonObject]:
@@ -102,8 +102,8 @@ class Turns:
     def _final(self, final: Final) -> list[JsonObject]:
         item = self._awaiting_finals.popleft()
         item.finals_due -= 1
-        item.text = self._joined(item.text, final.segment.text)
-        return _delta(item, item.text) + self._completions()
+        item.finals = item.finals.followed_by(Passage.of(final.segment))
+        return _delta(item, item.finals.text) + self._completions()
 
     def _speech_started(self, seconds: float) -> list[JsonObject]:
         item = self._open
@@ -118,12 +118,9 @@ class Turns:
         while self._committed and not self._committed[0].finals_due:
             item = self._committed.popleft()
             usage = {"type": "duration", "seconds": round(item.speech_seconds, 3)}
-            events.append(_transcription_event("completed", item, transcript=item.text, usage=usage))
-            events.append(_item_event("conversation.item.done", item, transcript=item.text))
+            events.append(_transcription_event("completed", item, transcript=item.finals.text, usage=usage))
+            events.append(_item_event("conversation.item.done", item, transcript=item.finals.text))
         return events
-
-    def _joined(self, before: str, after: str) -> str:
-        return before + self.writing.gap(before, after) + after
 
     def _milliseconds(self, stream_seconds: float) -> int:
         return round((self.time_offset + stream_seconds) * 1000)
