@@ -1,6 +1,7 @@
 """Recognising a test set and scoring it."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from hmnet.errors import InputError
 from hmnet.lm.reader import Reader
 from hmnet.options import Options, Unit
 from hmnet.pipeline.customising import reader_for
+from hmnet.pipeline.request import Request
 from hmnet.recognizer import Recognizer
 from hmnet.results import Result
 from hmnet.text import Writing
@@ -55,6 +57,7 @@ class Evaluation:
     outcomes: list[Outcome]
     scored_by: str
     skipped: int  # marked as broken, or with words whose phones are not known
+    language: str = "und"  # whose conventions it was scored by
 
     @property
     def model(self) -> str:
@@ -143,13 +146,25 @@ def evaluate(
     There are `jobs` threads, or as many as the enclosing `workers` allows. A lone recording gets them all.
     """
     jobs = jobs or local_worker_count()
-    judge = _Judge(recognizer, unit, options, lattices=lattices, lone_jobs=jobs if len(trials) == 1 else None)
+    language = _language_of(trials, Request(recognizer.model, Options.of(language=options.get("language", "auto"))))
+    judge = _Judge(recognizer, language, unit, options, lattices=lattices, lone_jobs=jobs if len(trials) == 1 else None)
     judge.recognize(np.zeros(SAMPLE_RATE // 4, np.float32))  # loading is not timed
     with ThreadPoolExecutor(jobs) as pool:
         outcomes = [outcome for outcome in pool.map(judge.outcome_of, trials) if outcome]
     if not outcomes:
         raise UnscorableError(f"none of the recordings has {unit} to score against")
-    return Evaluation(outcomes, _unit_name(unit, recognizer.model.writing), len(trials) - len(outcomes))
+    scored_by = _unit_name(unit, recognizer.model.in_language(language).writing)
+    return Evaluation(outcomes, scored_by, len(trials) - len(outcomes), language)
+
+
+def _language_of(trials: Sequence[Trial | Utterance], request: Request) -> str:
+    """Return the language that is asked for, or else that of most of the transcripts."""
+    languages = Counter(request.language_of(_utterance_of(trial).text) for trial in trials)
+    return max(languages, key=languages.__getitem__, default=request.first_language)
+
+
+def _utterance_of(trial: Trial | Utterance) -> Utterance:
+    return trial.utterance if isinstance(trial, Trial) else trial
 
 
 def _unit_name(unit: Unit, writing: Writing) -> str:
@@ -162,26 +177,38 @@ class _Judge:
     """Recognises and scores one utterance at a time, from any thread."""
 
     def __init__(
-        self, recognizer: Recognizer, unit: Unit, options: dict[str, Any], *, lattices: bool, lone_jobs: int | None
+        self,
+        recognizer: Recognizer,
+        language: str,
+        unit: Unit,
+        options: dict[str, Any],
+        *,
+        lattices: bool,
+        lone_jobs: int | None,
     ) -> None:
         """`lone_jobs` is the number of threads for a recording that has the process to itself."""
         self._recognizer = recognizer
-        self._writing = recognizer.model.writing
+        self._language = language
+        model = recognizer.model.in_language(language)
+        self._writing = model.writing
         self._unit = unit
         self._options: dict[str, Any] = options | {"sample_rate": SAMPLE_RATE, "unit": unit, "jobs": lone_jobs or 1}
+        if unit == "phones" and model is not recognizer.model:  # languages compete only for words
+            self._options["language"] = language
         self._scores_lattices = lattices
         self._cpu_time = time.process_time if lone_jobs else time.thread_time
-        self._reader = reader_for(recognizer.model, Options.of(words=options.get("words")).words)
+        request = Request(recognizer.model, Options.of(words=options.get("words"))).in_language(language)
+        self._reader = reader_for(model, request.options.words)
 
     def recognize(self, samples: Floats, **options: Any) -> Result:
         return self._recognizer.recognize(samples, **self._options | options)
 
     def outcome_of(self, trial: Trial | Utterance) -> Outcome | None:
         """Return None for an utterance that cannot be scored."""
-        as_given = trial.utterance if isinstance(trial, Trial) else trial
+        as_given = _utterance_of(trial)
         if unusable(as_given, training=False):
             return None
-        utterance = in_own_phones(without_markers(as_given), self._recognizer.model.card.language)
+        utterance = in_own_phones(without_markers(as_given), self._language)
         try:
             reference = reference_units(utterance, self._unit, self._writing, self._reader)
         except UnscorableError:

@@ -38,6 +38,7 @@ class Plot(NamedTuple):
 
 
 def report(title: str, evaluation: Evaluation, model: Model, rival: Evaluation | None = None) -> str:
+    model = model.in_language(evaluation.language)
     outcomes = evaluation.outcomes
     speakers = statistics.grouped(outcomes, lambda outcome: outcome.utterance.speaker)
     points = speakers
