@@ -80,10 +80,9 @@ def error_row(name: str, outcomes: Sequence[Outcome]) -> None:
         return
     units_of = writing_for(outcomes[0].language).scoring_units
     references = [units_of(outcome.reference) for outcome in outcomes]
-    percentages = []
-    for texts in zip(*(outcome.texts for outcome in outcomes), strict=True):
-        percentages.append(total(map(count_errors, references, map(units_of, texts))).edit_percent)
-    row(name, len(outcomes), sum(map(len, references)), *percentages)
+    sides = zip(*(outcome.texts for outcome in outcomes), strict=True)
+    errors = [total(map(count_errors, references, map(units_of, texts))) for texts in sides]
+    row(name, len(outcomes), sum(map(len, references)), *(side.edit_percent for side in errors))
 
 
 def cpu_row(name: str, outcomes: Sequence[Outcome]) -> None:

@@ -13,6 +13,8 @@ from hmnet.pipeline.recordings import recording_events
 from hmnet.pipeline.task import Task
 from hmnet.results import Final, Partial, Revision
 from hmnet.whisper.model import Whisper
+from hmnet_client import Client
+from serving import Server
 from synthetic import HOTEL, RATE, THANKS, WEATHER, plain, say, talk
 from tiny_whisper import write_two_pass_model
 
@@ -65,6 +67,16 @@ def test_files_and_streams_give_the_same_segments(two_pass):
     partials = [event for event in events if isinstance(event, Partial)]
     assert partials
     assert not any(partial.stable for partial in partials)
+
+
+def test_a_server_gives_what_the_engine_does(two_pass, tmp_path):
+    write_two_pass_model(tmp_path / "models")
+    samples = talk(HOTEL, THANKS)
+    expected = recognize(two_pass, samples).segments
+    with Server(tmp_path, default_model="two-pass") as server, Client(server.url) as client:
+        assert recognize(client, samples).segments == expected
+        stream = client.stream(RATE)
+        assert segments_of(stream.feed(samples) + stream.finish()) == expected
 
 
 def test_a_busy_pool_does_not_hold_a_recording_up(two_pass, decoder_says):
