@@ -8,7 +8,8 @@ import soxr
 
 from hmnet.model.model import Model
 from hmnet.pipeline.finished import FinishedSegment
-from hmnet.pipeline.stages.attention.spans import Candidate, Span, compare, read_candidates, with_first_pass_in
+from hmnet.pipeline.stages.attention.reading import read_candidates
+from hmnet.pipeline.stages.attention.spans import Candidate, Span, compare, with_first_pass_in
 from hmnet.results import Word
 from hmnet.search.lattice import NO_WORD
 from hmnet.whisper.shape import LONGEST_CLIP, SAMPLE_RATE
@@ -40,11 +41,12 @@ def listen(segment: FinishedSegment) -> list[Span]:
 def warm_up(model: Model) -> None:
     """Run Whisper once and open the dictionaries, so that the first segment waits for neither."""
     assert model.whisper is not None
-    lexicon = model.decoding_networks["words"].lexicon
-    word = lexicon.term(lexicon.term_count - 1).text
-    model.whisper.encode(np.zeros(0, np.float32), model.card.language).log_odds(word, [""])
-    read_candidates(word, model.writing)
-    lexicon.entries_written(word)
+    model.whisper.encode(np.zeros(0, np.float32), model.card.language).log_odds("1", [""])
+    for in_language in map(model.in_language, model.card.languages):
+        lexicon = in_language.decoding_networks["words"].lexicon
+        word = lexicon.term(lexicon.term_count - 1).text
+        read_candidates(word, in_language)
+        lexicon.entries_written(word)
 
 
 def clips(words: Sequence[Word], first: int, stop: int) -> Iterator[slice]:
@@ -90,11 +92,12 @@ def _first_pass_candidates(segment: FinishedSegment) -> list[Candidate]:
 
 
 def _listen_to_clip(segment: FinishedSegment, first: list[Candidate], start: float, end: float) -> list[Span]:
-    model = segment.task.model
+    model = segment.task.model  # that of the segment's language
+    separator = model.writing.separator
     assert segment.audio is not None
     assert model.whisper is not None
     if end - start >= LONGEST_CLIP:  # one word, such as a hum
-        return compare(first, first)
+        return compare(first, first, separator)
     excerpt = segment.audio.between(start, end)
     samples = excerpt.samples
     if excerpt.sample_rate != SAMPLE_RATE:
@@ -102,10 +105,11 @@ def _listen_to_clip(segment: FinishedSegment, first: list[Candidate], start: flo
     clip = model.whisper.encode(samples, model.card.language)
 
     def text_of(words: Sequence[Candidate]) -> str:
-        return model.writing.text_of([word.term for word in words])
+        """In a language with spaces, Whisper writes one before every word, the first too."""
+        return (separator + model.writing.text_of([word.term for word in words])).rstrip()
 
-    second = read_candidates(clip.transcribe(text_of(first)), model.writing)
-    spans = compare(first, second)
+    second = read_candidates(clip.transcribe(text_of(first)), model, segment.task.options.words)
+    spans = compare(first, second, separator)
     disputed = [span for span in spans if not span.agreed]
     if disputed:
         variants = [text_of(with_first_pass_in(span, spans)) for span in disputed]

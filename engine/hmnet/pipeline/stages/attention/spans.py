@@ -1,6 +1,5 @@
 """Two passes' words for the same speech, cut into spans where they agree and spans where they differ."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, groupby, pairwise
@@ -8,7 +7,6 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
-from hmnet.text import Writing
 from hmnet.text.terms import Entry, Term
 
 
@@ -27,32 +25,14 @@ class Span:
 
     first: list[Candidate]
     second: list[Candidate]
+    agreed: bool  # both have the same letters, capitals aside
     log_odds: float = 0  # by which the decoder prefers its own
 
-    @property
-    def agreed(self) -> bool:
-        return "".join(_spellings(self.first)) == "".join(_spellings(self.second))
 
-
-def read_candidates(text: str, writing: Writing) -> list[Candidate]:
-    """Read the decoder's text into terms such as the first pass gives, so that both are written in one style."""
-    marks = re.escape(writing.commas + writing.sentence_ends)
-    pieces = re.split(rf"(?!(?<=\w)[.,][0-9A-Za-z])([{marks}])", text)  # 3.5 and 1,000 stay whole
-    candidates: list[Candidate] = []
-    for clause, mark in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
-        words = []
-        for entry in writing.read(clause, quickly=True):
-            entries = [entry, *writing.other_readings(entry.term)] if entry.phones else []
-            words.append(Candidate(entries, entry.term))
-        if words:
-            candidates += [*words[:-1], words[-1]._replace(mark=mark)]
-    return candidates
-
-
-def compare(first: list[Candidate], second: list[Candidate]) -> list[Span]:
+def compare(first: list[Candidate], second: list[Candidate], separator: str) -> list[Span]:
     """Align the two by their letters, and cut wherever both have a word boundary beside a letter that they share."""
-    first_spellings = _spellings(first)
-    second_spellings = _spellings(second)
+    first_spellings = _spellings(first, separator)
+    second_spellings = _spellings(second, separator)
     first_boundaries = _boundaries(first_spellings)
     second_boundaries = _boundaries(second_spellings)
     cuts = {(0, 0), (len(first), len(second))}
@@ -60,7 +40,11 @@ def compare(first: list[Candidate], second: list[Candidate]) -> list[Span]:
         for offset in range(block.size + 1):
             if block.a + offset in first_boundaries and block.b + offset in second_boundaries:
                 cuts.add((first_boundaries[block.a + offset], second_boundaries[block.b + offset]))
-    pieces = [Span(first[start[0] : stop[0]], second[start[1] : stop[1]]) for start, stop in pairwise(sorted(cuts))]
+    pieces = []
+    for start, stop in pairwise(sorted(cuts)):
+        in_first, in_second = map(slice, start, stop)
+        agreed = "".join(first_spellings[in_first]) == "".join(second_spellings[in_second])
+        pieces.append(Span(first[in_first], second[in_second], agreed))
 
     spans = []
     for agreed, members in groupby(pieces, lambda piece: piece.agreed):
@@ -75,11 +59,13 @@ def with_first_pass_in(disputed: Span, spans: Sequence[Span]) -> list[Candidate]
 
 
 def _joined(spans: Sequence[Span]) -> Span:
-    return Span([word for span in spans for word in span.first], [word for span in spans for word in span.second])
+    first = [word for span in spans for word in span.first]
+    second = [word for span in spans for word in span.second]
+    return Span(first, second, agreed=False)
 
 
-def _spellings(words: Sequence[Candidate]) -> list[str]:
-    return [word.term.text.casefold() for word in words]
+def _spellings(words: Sequence[Candidate], separator: str) -> list[str]:
+    return [word.term.text.casefold() + separator for word in words]
 
 
 def _boundaries(spellings: Sequence[str]) -> dict[int, int]:

@@ -20,7 +20,7 @@ from hmnet.search.lattice import NO_WORD
 
 def decode_again(segment: FinishedSegment) -> FinishedSegment:
     settings = segment.task.model.second_pass(segment.task.options)
-    if settings is None or not segment.result.words:
+    if settings is None or not segment.result.words:  # a rejected segment has none
         return segment
     return choose(segment, listen(segment), settings)
 
@@ -34,15 +34,18 @@ def choose(segment: FinishedSegment, spans: Sequence[Span], settings: AttentionD
     branches = []
     for place, span in enumerate(spans):
         second = [_sayable(word, phones) for word in span.second]
-        is_open = all(word.entries for word in second) and not any(word.term in added for word in span.first)
-        if span.agreed or not is_open:
+        if any(word.term in added for word in span.first):
+            branches.append([Branch(span, span.first, 0)])
+        elif span.agreed and model.writing.has_capitals:
+            branches.append([Branch(span, list(map(_with_capitals_of, span.first, span.second)), 0)])
+        elif span.agreed or not all(word.entries for word in second):
             branches.append([Branch(span, span.first, 0)])
         else:
             cost = _first_pass_cost(span, ngram_log_odds(model.decoding_networks["words"], spans, place), settings)
             branches.append([Branch(span, span.first, max(cost, 0)), Branch(span, second, max(-cost, 0))])
 
     choices = Choices(branches, model.card.phones)
-    task = Task(model, options, choices)
+    task = Task(model, options, choices, model.card.language)
     beam = task.search_settings.beam + settings.max_cost  # a branch pays its cost before its sound is heard
     task.search_settings = task.search_settings.model_copy(update={"beam": beam, "word_beam": beam})
     lattice = search_scores(task, segment.scores, segment.result.voice)
@@ -75,9 +78,17 @@ def _sayable(word: Candidate, phones: set[str]) -> Candidate:
     return word._replace(entries=[entry for entry in short if phones.issuperset(entry.phones)])
 
 
+def _with_capitals_of(word: Candidate, decoders: Candidate) -> Candidate:
+    """The decoder knows better which words are names."""
+    if not word.term.text.islower() or word.term.text == decoders.term.text:
+        return word
+    term = word.term._replace(text=decoders.term.text)
+    return word._replace(entries=[entry._replace(term=term) for entry in word.entries], term=term)
+
+
 def _mark_after(choice: Choice) -> str:
     """The mark that ends a span holds whichever pass's words are taken."""
     span, word, _ = choice
-    if span.first and span.second and word is span.first[-1]:
+    if span.first and span.second and (word is span.first[-1] or (span.agreed and len(span.first) == 1)):
         return span.second[-1].mark
     return word.mark
