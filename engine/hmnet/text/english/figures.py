@@ -135,7 +135,7 @@ def _cardinal(number: int) -> Ways:
     ways = [words, numerals.with_and(words)]
     if words[0] == "one":
         ways.append(["a", *ways[1][1:]])
-    if 1100 <= number < 10_000 and number // 100 % 10:
+    if numerals.is_said_in_hundreds(number):
         in_hundreds = numerals.spell_in_hundreds(number)
         ways += [in_hundreds, numerals.with_and(in_hundreds)]
     return ways

@@ -141,6 +141,8 @@ class NumberFinder:
             return None
         if self._word(start - 1) == "a" and len(words) == 1:  # a tenth
             return None
+        if words[-1] == "two" and not is_date and self._word(stop) != "of":  # a twenty second delay
+            return None
         return _Number(f"{value:,}{numerals.ordinal_suffix(value)}", stop)
 
     def _time(self, start: int, stop: int) -> _Number | None:

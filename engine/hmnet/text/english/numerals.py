@@ -34,6 +34,10 @@ def spell(number: int) -> list[str]:
     return [TENS[tens - 2], *(spell(units) if units else ())]
 
 
+def is_said_in_hundreds(number: int) -> bool:
+    return 1000 < number < 10_000 and number // 100 % 10 > 0
+
+
 def spell_in_hundreds(number: int) -> list[str]:
     """1250 is twelve hundred fifty."""
     hundreds, rest = divmod(number, 100)
@@ -88,7 +92,7 @@ def cardinal_value(words: Sequence[str]) -> int | None:
     value = total + group
     if len(str(value)) > MOST_DIGITS:
         return None
-    ways = [spell(value), spell_in_hundreds(value)] if 1000 < value < 10_000 else [spell(value)]
+    ways = [spell(value), spell_in_hundreds(value)] if is_said_in_hundreds(value) else [spell(value)]
     return value if any(said in (way, with_and(way)) for way in ways) else None
 
 

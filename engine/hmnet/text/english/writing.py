@@ -71,13 +71,15 @@ class English(Writing):
         return [pronouncing.IPA.get(phone, phone) for phone in phones]
 
     def scoring_units(self, text: str) -> list[str]:
-        """Return the spoken words. Numerals are written and read again, which says each number in one way."""
+        """Return the spoken words but fillers. Numerals are written and read again, so each number is said one way."""
         spoken = " ".join(term.text for term in reading.read(unicodedata.normalize("NFKC", text))).lower()
         spoken = re.sub(rf"\b({'|'.join(_SAME_WORDS)})\b(?!')", lambda match: _SAME_WORDS[match[0]], spoken)
         spoken = re.sub(rf"\ba (?=(?:hundred|{'|'.join(numerals.SCALES)})\b)", "one ", spoken)
-        groups = self.group([words.term_of(word) for word in spoken.replace("-", " ").split()])
+        with_letters = re.sub(r"(?<!\S)[a-z](?!\S)", lambda letter: letter[0].upper(), spoken.replace("-", " "))
+        terms = map(words.term_of, with_letters.split())
+        groups = self.group([term for term in terms if term.kind != "filler"])
         said = (reading.read(group.text) if group.is_number else [Term(group.text)] for group in groups)
-        return [term.text.lower().rstrip(".") for terms in said for term in terms]
+        return [term.text.lower().rstrip(".") for way in said for term in way]
 
 
 @cache
