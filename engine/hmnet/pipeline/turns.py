@@ -8,7 +8,6 @@ from itertools import pairwise
 from hmnet.pipeline.finished import Turn, mean_confidence
 from hmnet.pipeline.task import Task
 from hmnet.results import Segment, Word
-from hmnet.text.punctuation import Boundary
 
 
 def spoken_by(segment: Segment, speaker: str) -> Segment:
@@ -32,7 +31,7 @@ def split_into_turns(segment: Segment, turns: Sequence[Turn], task: Task) -> lis
 
     parts = []
     for number, (turn, words) in enumerate(zip(turns, words_of_turns, strict=True)):
-        _punctuate_end(words, task)
+        _write_edges(words, task)
         part = replace(
             segment,
             id=segment.id + number,
@@ -50,18 +49,18 @@ def _text_of(words: Sequence[Word], task: Task) -> str:
     return task.writing.separator.join(word.text + word.punctuation for word in words if not word.filler)
 
 
-def _punctuate_end(words: Sequence[Word], task: Task) -> None:
-    """A turn ends as a segment would. Its last mark was chosen as if the same speaker went on."""
+def _write_edges(words: Sequence[Word], task: Task) -> None:
+    """A turn starts and ends as a segment would. It was written as if one speaker went on."""
     written = [word for word in words if not word.filler]
     if not written:
         return
+    written[0].text = task.writing.opening(written[0].text)
     last = written[-1]
     last.punctuation = last.punctuation.strip()
     punctuator = task.writing.punctuator() if task.options.punctuation else None
     if punctuator is None:
         return
-    present_mark = task.writing.mark_of(last.punctuation)
-    text = _text_of(written, task).removesuffix(last.punctuation)
-    [mark] = punctuator.marks([Boundary(text, None)])
-    if mark > present_mark:
+    marks = [task.writing.mark_of(word.punctuation) for word in written]
+    mark = punctuator.last_mark([word.text for word in written], marks[:-1])
+    if mark > marks[-1]:
         last.punctuation = task.writing.mark_symbols[mark]

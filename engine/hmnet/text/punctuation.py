@@ -121,11 +121,21 @@ class Punctuator:
         marks = []
         for boundary in boundaries:
             context.add_word(boundary.word)
-            mark = boundary.given_mark or self._choose(context.text, context.clause_length, context.seen(boundary))
-            mark = Mark.NONE if boundary.is_bound else max(mark, boundary.least_mark)
+            mark = Mark.NONE
+            if not boundary.is_bound:
+                mark = boundary.given_mark or self._choose(context.text, context.clause_length, context.seen(boundary))
+                mark = max(mark, boundary.least_mark)
             context.add_mark(mark)
             marks.append(mark)
         return marks
+
+    def last_mark(self, words: Sequence[str], marks_between: Sequence[Mark]) -> Mark:
+        """Return the mark that ends a segment whose other marks are known."""
+        known = [
+            Boundary(word, "", given_mark=mark, is_bound=mark == Mark.NONE)
+            for word, mark in zip(words, marks_between, strict=False)
+        ]
+        return self.marks([*known, Boundary(words[-1], None)])[-1]
 
     def _choose_anew(self, before: str, clause_length: int, boundary: Boundary) -> Mark:
         comma_score, end_score = self._cue_weights @ cues_at(self._wording, before, clause_length, boundary)

@@ -1,6 +1,7 @@
 import random
 
 import numpy as np
+import pytest
 
 from hmnet.results import Segment, Word
 from hmnet.text import writing_for
@@ -8,7 +9,6 @@ from hmnet.text.mark_model import Mark, MarkModel
 from hmnet.text.punctuation import PAUSES_FILE, WORDING_FILE, Boundary, Punctuator
 from hmnet_training.punctuation import pauses, wording
 
-ENGLISH = writing_for("en")
 NOUNS = ["cat", "dog", "bird", "fish"]
 
 
@@ -25,14 +25,16 @@ def recording(chance):
     )
 
 
-def test_marks_are_learnt_from_text_and_pauses_from_speech(tmp_path):
+@pytest.mark.parametrize("language", ["und", "en"])
+def test_marks_are_learnt_from_text_and_pauses_from_speech(tmp_path, language):
+    writing = writing_for(language)
     chance = random.Random(0)
     recordings = [recording(chance) for _ in range(300)]
     lines = [line for each in recordings for line in (each.transcript, f"is it a {chance.choice(NOUNS)}?")]
-    wording.train([wording.examples_of(lines, ENGLISH)]).save(tmp_path / WORDING_FILE)
-    pauses.save(pauses.tune(MarkModel.load(tmp_path / WORDING_FILE), recordings, ENGLISH), tmp_path / PAUSES_FILE)
+    wording.train([wording.examples_of(lines, writing)], writing.mark_context).save(tmp_path / WORDING_FILE)
+    pauses.save(pauses.tune(MarkModel.load(tmp_path / WORDING_FILE), recordings, writing), tmp_path / PAUSES_FILE)
 
-    marks = Punctuator.load(tmp_path).marks
+    marks = Punctuator.load(tmp_path, writing.mark_context).marks
     for pause, mark in ((0, Mark.NONE), (0.3, Mark.COMMA)):
         boundaries = [Boundary("well", "a"), Boundary("a", "cat"), Boundary("cat", "dog", pause), Boundary("dog", None)]
         assert marks(boundaries) == [Mark.COMMA, Mark.NONE, mark, Mark.FULL_STOP]

@@ -1,4 +1,4 @@
-"""Make the files that `recipes/en-words.toml` reads. docs/language-models.md has the commands."""
+"""Make the files that the English vocabulary and punctuation are made from. docs/written-form.md has the commands."""
 
 import argparse
 import logging
@@ -11,6 +11,7 @@ from hmnet_training.corpus.lexicon import read_cmudict
 from hmnet_training.corpus.sources import read_source
 from hmnet_training.english import prose
 from hmnet_training.english.lexicon import Spellings, build_lexicon
+from hmnet_training.english.marks import punctuated_manifest
 from hmnet_training.english.rules import learn_rules
 from hmnet_training.jobs import log
 from hmnet_training.lm.sources import word_frequencies
@@ -55,10 +56,18 @@ def write_lexicon(corpora: Path, root: Path) -> None:
     (corpora / "en-words/lexicon.txt").write_text("".join(lines), encoding="utf-8")
 
 
+def write_punctuated(corpora: Path) -> None:
+    (corpora / "en-marks").mkdir(exist_ok=True)
+    for part in ("dev", "test"):
+        manifest = punctuated_manifest(read_source(corpora / f"libri/{part}.tsv"))
+        (corpora / f"en-marks/{part}.tsv").write_text(manifest, encoding="utf-8")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("python -m hmnet_training.english")
     steps = parser.add_subparsers(dest="step", required=True)
     steps.add_parser("rules", help="learn letter-to-sound rules from CMUdict").add_argument("file", type=Path)
+    steps.add_parser("marks", help="write en-marks/, punctuated manifests").add_argument("corpora", type=Path)
     for name, purpose in ("prose", "write en-prose/"), ("lexicon", "write en-words/lexicon.txt"):
         step = steps.add_parser(name, help=purpose)
         step.add_argument("corpora", type=Path, help="the folder that holds libri/ and en-text/")
@@ -68,6 +77,8 @@ def main() -> None:
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     if arguments.step == "rules":
         write_rules(arguments.file)
+    elif arguments.step == "marks":
+        write_punctuated(arguments.corpora)
     else:
         write = write_prose if arguments.step == "prose" else write_lexicon
         write(arguments.corpora, arguments.root)

@@ -73,8 +73,11 @@ def _words_and_marks(lines: Iterable[str], writing: Writing) -> tuple[list[str],
     marks: list[Mark] = []
     for line in lines:
         for word in writing.split_words(line):
+            term = writing.term_of(word)
+            if term.kind == "filler":  # the written form leaves it out
+                continue
             if word[0].isalnum():
-                words.append(word)
+                words.append(term.text)
                 marks.append(Mark.NONE)
             elif marks:
                 marks[-1] = max(marks[-1], writing.mark_of(word))
