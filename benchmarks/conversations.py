@@ -34,6 +34,7 @@ class Conversation(NamedTuple):
     """A recording at `RATE`, with who spoke when."""
 
     name: str
+    groups: tuple[str, ...]  # the rows of a table that it counts towards
     samples: Floats
     turns: list[ReferenceTurn]
 
@@ -44,7 +45,7 @@ def dialogues(corpora: Path, split: str) -> Iterator[Conversation]:
     for dialogue in read_source(corpora / "ja-real/dialogues.tsv"):
         shares_a_turn = any(turn.startswith(f"{dialogue.id}-") for turn in dev_turns)
         if shares_a_turn == (split == "dev"):
-            yield Conversation(dialogue.id, _samples(dialogue), read_rttm(rttm_file(dialogue)))
+            yield Conversation(dialogue.id, ("dialogues",), _samples(dialogue), read_rttm(rttm_file(dialogue)))
 
 
 def meetings(corpora: Path, split: str) -> Iterator[Conversation]:
@@ -57,7 +58,8 @@ def meetings(corpora: Path, split: str) -> Iterator[Conversation]:
             present = rng.sample(speakers, count)
             utterances = [utterance for own in present for utterance in rng.sample(own, _TURNS_PER_SPEAKER)]
             rng.shuffle(utterances)
-            yield joined(name, utterances, rng)
+            groups = ("meetings", f"{corpus} meetings", *(["same-sex meetings"] if gender else []))
+            yield joined(name, groups, utterances, rng)
 
 
 def utterances_by_speaker(manifest: Path, gender: str | None = None) -> list[list[Utterance]]:
@@ -68,7 +70,7 @@ def utterances_by_speaker(manifest: Path, gender: str | None = None) -> list[lis
     return [own for own in by_speaker.values() if len(own) >= _TURNS_PER_SPEAKER]
 
 
-def joined(name: str, utterances: list[Utterance], rng: random.Random) -> Conversation:
+def joined(name: str, groups: tuple[str, ...], utterances: list[Utterance], rng: random.Random) -> Conversation:
     parts = []
     turns = []
     time = 0.0
@@ -78,7 +80,7 @@ def joined(name: str, utterances: list[Utterance], rng: random.Random) -> Conver
         parts += [speech, pause]
         turns.append(ReferenceTurn(utterance.speaker, time, time + len(speech) / RATE))
         time += (len(speech) + len(pause)) / RATE
-    return Conversation(name, np.concatenate(parts), turns)
+    return Conversation(name, groups, np.concatenate(parts), turns)
 
 
 def _samples(utterance: Utterance) -> Floats:

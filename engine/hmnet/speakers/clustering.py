@@ -1,18 +1,21 @@
-"""Finding the speakers among clips: average linkage, in which a clip counts by its length."""
+"""Finding the speakers among clips, by average linkage."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
+from Bio.Cluster import treecluster
 
 from hmnet._util.arrays import Floats
 from hmnet.speakers.embeddings import SegmentEmbeddings
 
-SAME_SPEAKER = 0.5  # the similarity above which clusters merge
+SAME_SPEAKER = 0.55  # the similarity above which clusters merge
 _NOISE_SECONDS = 0.5  # in the embedding of a clip this long, there is as much noise as speaker
-_DOUBT = 0.05  # how much further from every speaker a cluster of one second must be, to be another
-_SHORTEST_SPEAKER = 0.5  # seconds
-_CLIPS_AT_ONCE = 400  # merging takes cubic time, so a long recording is taken in parts
+_DOUBT = 0.2  # how much further from every speaker a cluster of one second must be, to be another
+# Seconds of all speech, and the least that a speaker must then have. A long recording has more stray sounds.
+_SHORTEST_SPEAKER = ((30, 180, 1800), (0.5, 1.2, 4))
+_CLIPS_AT_ONCE = 500  # linkage takes cubic time, so a long recording is taken in parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,12 +25,6 @@ class Cluster:
     mean: Floats  # of their embeddings; the product of two clusters' means is their similarity
     seconds: float
     label: str | None = None  # what a stream has already called this speaker
-
-    def merged_with(self, other: "Cluster") -> "Cluster":
-        seconds = self.seconds + other.seconds
-        mean = np.float32(self.seconds / seconds) * self.mean + np.float32(other.seconds / seconds) * other.mean
-        longer, shorter = (self, other) if self.seconds >= other.seconds else (other, self)
-        return Cluster(mean, seconds, longer.label or shorter.label)
 
 
 def clips_of(segment: SegmentEmbeddings) -> list[Cluster]:
@@ -39,39 +36,73 @@ def clips_of(segment: SegmentEmbeddings) -> list[Cluster]:
     return clips
 
 
-def merge(clusters: Sequence[Cluster], threshold: float) -> list[Cluster]:
-    """Merge until no two clusters are more similar than the threshold. The longest comes first."""
-    merged: list[Cluster] = []
-    for start in range(0, len(clusters), _CLIPS_AT_ONCE):
-        merged = _merge_all([*merged[:_CLIPS_AT_ONCE], *clusters[start : start + _CLIPS_AT_ONCE]], threshold)
-    return merged
+def cluster_clips(clips: Sequence[Cluster], threshold: float, earlier: Sequence[Cluster] = ()) -> list[Cluster]:
+    """Add clips to any earlier clusters. The longest cluster comes first."""
+    clusters = list(earlier)
+    for start in range(0, len(clips), _CLIPS_AT_ONCE):
+        clusters += _linked(clips[start : start + _CLIPS_AT_ONCE], threshold)
+    return _absorbed(clusters, threshold)
 
 
-def _merge_all(clusters: list[Cluster], threshold: float) -> list[Cluster]:
-    means = np.array([cluster.mean for cluster in clusters])
-    similarities = means @ means.T
-    np.fill_diagonal(similarities, -np.inf)
-    alive = np.ones(len(clusters), np.bool_)
-    while True:
-        kept, gone = divmod(int(similarities.argmax()), len(clusters))
-        if similarities[kept, gone] <= threshold:
-            break
-        clusters[kept] = clusters[kept].merged_with(clusters[gone])
-        means[kept] = clusters[kept].mean
-        alive[gone] = False
-        similarities[kept] = similarities[:, kept] = np.where(alive, means @ means[kept], -np.inf)
-        similarities[gone] = similarities[:, gone] = -np.inf
-        similarities[kept, kept] = -np.inf
-    remaining = [clusters[number] for number in np.flatnonzero(alive)]
-    return sorted(remaining, key=lambda cluster: -cluster.seconds)
+def _linked(clips: Sequence[Cluster], threshold: float) -> list[Cluster]:
+    if len(clips) == 1:
+        return list(clips)
+    means = _means(clips)
+    tree = treecluster(None, method="a", distancematrix=-(means @ means.T).astype(np.float64))
+    merges = sum(-tree[step].distance > threshold for step in range(len(tree)))
+    numbers = tree.cut(len(clips) - merges)
+    return [_merged([clips[index] for index in np.flatnonzero(numbers == number)]) for number in np.unique(numbers)]
+
+
+def _absorbed(clusters: Sequence[Cluster], threshold: float) -> list[Cluster]:
+    """Let each cluster join the most similar of the longer ones, if that is similar enough."""
+    kept: list[Cluster] = []
+    for cluster in _longest_first(clusters):
+        similarities = _means(kept) @ cluster.mean if kept else np.array([-np.inf])
+        nearest = similarities.argmax()
+        if similarities[nearest] > threshold:
+            kept[nearest] = _merged([kept[nearest], cluster])
+        else:
+            kept.append(cluster)
+    return _longest_first(kept)
 
 
 def speakers_among(clusters: Sequence[Cluster], threshold: float) -> list[Cluster]:
     """Leave out short clusters that may be a longer one's speaker. `clusters` has the longest first."""
+    shortest = np.interp(sum(cluster.seconds for cluster in clusters), *_SHORTEST_SPEAKER)
     speakers = list(clusters[:1])
     for cluster in clusters[1:]:
-        nearest = max(float(cluster.mean @ speaker.mean) for speaker in speakers)
+        nearest = (_means(speakers) @ cluster.mean).max()
         is_distinct = nearest < threshold - _DOUBT / cluster.seconds**0.5
-        if cluster.label or (is_distinct and cluster.seconds >= _SHORTEST_SPEAKER):
+        if cluster.label or (is_distinct and cluster.seconds >= shortest):
             speakers.append(cluster)
     return speakers
+
+
+def reduced_to(count: int, speakers: Sequence[Cluster]) -> list[Cluster]:
+    """Merge by Ward's criterion, so that a stray noise is merged before two long speakers are."""
+    speakers = list(speakers)
+    while len(speakers) > count:
+        pair = min(combinations(speakers, 2), key=lambda pair: _ward_cost(*pair))
+        speakers = [_merged(pair), *(speaker for speaker in speakers if speaker not in pair)]
+    return speakers
+
+
+def _ward_cost(one: Cluster, other: Cluster) -> float:
+    difference = one.mean - other.mean
+    return float(difference @ difference) / (1 / one.seconds + 1 / other.seconds)
+
+
+def _merged(clusters: Sequence[Cluster]) -> Cluster:
+    seconds = [cluster.seconds for cluster in clusters]
+    mean = np.average(_means(clusters), axis=0, weights=seconds).astype(np.float32)
+    label = next((cluster.label for cluster in _longest_first(clusters) if cluster.label), None)
+    return Cluster(mean, sum(seconds), label)
+
+
+def _means(clusters: Sequence[Cluster]) -> Floats:
+    return np.array([cluster.mean for cluster in clusters])
+
+
+def _longest_first(clusters: Sequence[Cluster]) -> list[Cluster]:
+    return sorted(clusters, key=lambda cluster: -cluster.seconds)

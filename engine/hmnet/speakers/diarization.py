@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from hmnet._util.blas import one_thread
 from hmnet.speakers import clustering
-from hmnet.speakers.clustering import Cluster, clips_of, merge, speakers_among
+from hmnet.speakers.clustering import Cluster, clips_of, cluster_clips, reduced_to, speakers_among
 from hmnet.speakers.embeddings import SegmentEmbeddings
 from hmnet.speakers.turns import speakers_of_words
 
-_STRICTER = (0.1, 0.2, 0.3, 0.4, 0.5)  # added to the threshold in turn, until a stated number of speakers is found
+_STRICTER = (0, 0.05, 0.1, 0.2, 0.3, 0.4)  # added to the threshold in turn, until a stated number of speakers is found
 _REMEMBERED = 100  # clusters that a stream keeps beside its speakers
 
 
@@ -23,13 +23,12 @@ def label_recording(segments: Sequence[SegmentEmbeddings], count: int | None) ->
 
 
 def _find_speakers(clips: Sequence[Cluster], count: int | None) -> list[Cluster]:
-    speakers = speakers_among(merge(clips, clustering.SAME_SPEAKER), clustering.SAME_SPEAKER)
     for step in _STRICTER:
+        threshold = clustering.SAME_SPEAKER + step
+        speakers = speakers_among(cluster_clips(clips, threshold), threshold)
         if count is None or len(speakers) >= count:
             break
-        threshold = clustering.SAME_SPEAKER + step
-        speakers = speakers_among(merge(clips, threshold), threshold)
-    return speakers[:count]
+    return reduced_to(count, speakers) if count else speakers
 
 
 class SpeakerTracker:
@@ -43,7 +42,7 @@ class SpeakerTracker:
     def label(self, segment: SegmentEmbeddings) -> list[str]:
         """Return a label for each word."""
         with one_thread:
-            clusters = merge([*self._clusters, *clips_of(segment)], clustering.SAME_SPEAKER)
+            clusters = cluster_clips(clips_of(segment), clustering.SAME_SPEAKER, self._clusters)
             speakers = self._within_limit(speakers_among(clusters, clustering.SAME_SPEAKER))
             path = speakers_of_words(segment, speakers)
         others = [cluster for cluster in clusters if cluster not in speakers]

@@ -14,6 +14,8 @@ _LONGEST_CLIP = 2.0  # seconds, unless one word is longer
 _SHORTEST_CLIP = 0.2  # seconds; a shorter one is repeated
 _CLIP_PAUSE = 0.25  # seconds of pause that always end a clip
 _OFF_CENTRE_COST = 0.05  # seconds of pause that a cut must gain for each second that it is off a clip's centre
+_STRETCH = 0.125  # seconds
+_SPEECH_LEVEL = 0.05  # of the loudest stretch's amplitude
 
 
 class SegmentEmbeddings(NamedTuple):
@@ -40,6 +42,16 @@ def embed_segment(samples: Floats, start: float, times: Doubles) -> SegmentEmbed
     embed = speaker_projection().embeddings
     with one_thread:
         return SegmentEmbeddings(times, embed(np.array(words)), embed(np.array(clips)), np.array(clip_seconds))
+
+
+def loud_stretches(samples: Floats, start: float, end: float) -> Doubles:
+    """Return times that can stand in for the words of a segment that has none. There is at least one stretch."""
+    count = round((end - start) / _STRETCH)
+    if count < 2 or len(samples) < count:
+        return np.array([(start, end)])
+    levels = np.array([stretch.std() for stretch in np.array_split(samples, count)])
+    edges = np.linspace(start, end, count + 1).round(3)
+    return np.stack([edges[:-1], edges[1:]], axis=1)[levels >= _SPEECH_LEVEL * levels.max()]
 
 
 def cut_into_clips(times: Doubles) -> Iterator[Doubles]:

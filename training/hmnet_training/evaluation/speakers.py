@@ -52,18 +52,14 @@ def read_rttm(path: Path) -> list[ReferenceTurn]:
 
 
 def wrong_speakers(words: Sequence[Word], turns: Sequence[ReferenceTurn]) -> int:
-    """Count the words with the wrong speaker, once labels are paired one to one with speakers in the best way.
-
-    A word belongs to the turn that it overlaps most, or else to the nearest.
-    """
-    starts = np.array([turn.start for turn in turns])
-    ends = np.array([turn.end for turn in turns])
-    pairs = Counter[tuple[str, str]]()
-    for word in words:
-        if word.speaker:
-            overlaps = np.minimum(ends, word.end) - np.maximum(starts, word.start)
-            pairs[word.speaker, turns[overlaps.argmax()].speaker] += 1
+    """Count the words with the wrong speaker, once labels are paired one to one with speakers in the best way."""
+    pairs = Counter((word.speaker, turn_of(word, turns).speaker) for word in words if word.speaker)
     return len(words) - _best_pairing(pairs)
+
+
+def turn_of(word: Word, turns: Sequence[ReferenceTurn]) -> ReferenceTurn:
+    """Return the turn that the word overlaps most, or else the nearest."""
+    return max(turns, key=lambda turn: min(turn.end, word.end) - max(turn.start, word.start))
 
 
 def _best_pairing(pairs: Counter[tuple[str, str]]) -> int:

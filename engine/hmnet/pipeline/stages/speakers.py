@@ -15,7 +15,7 @@ from hmnet.pipeline.task import Task
 from hmnet.pipeline.turns import split_into_turns
 from hmnet.results import Partial, Segment
 from hmnet.speakers.diarization import SpeakerTracker, label_recording
-from hmnet.speakers.embeddings import SAMPLE_RATE, SegmentEmbeddings, embed_segment
+from hmnet.speakers.embeddings import SAMPLE_RATE, SegmentEmbeddings, embed_segment, loud_stretches
 from hmnet.speakers.encoder import speaker_network
 
 
@@ -87,13 +87,15 @@ def _stated_count(options: Options) -> int | None:
 
 
 def _embed(segment: FinishedSegment) -> SegmentEmbeddings:
-    """Speech that a grammar rejected has no words, and is taken as one."""
+    """Rejected speech has no words, so its loud stretches stand in for them."""
     assert segment.audio is not None
     result = segment.result
     excerpt = segment.audio.between(result.start, result.end)
     samples = Resampler(excerpt.sample_rate, SAMPLE_RATE).push(excerpt.samples, last=True)
-    times = [(word.start, word.end) for word in result.words] or [(result.start, result.end)]
-    return embed_segment(samples, excerpt.first_sample / excerpt.sample_rate, np.array(times))
+    times = np.array([(word.start, word.end) for word in result.words])
+    if not result.words:
+        times = loud_stretches(samples, result.start, result.end)
+    return embed_segment(samples, excerpt.first_sample / excerpt.sample_rate, times)
 
 
 def _turns(times: Doubles, labels: Sequence[str], options: Options) -> list[Turn]:

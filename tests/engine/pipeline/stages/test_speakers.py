@@ -6,7 +6,12 @@ import pytest
 import soxr
 
 from hmnet import Final, InputError, Partial, Revision
-from synthetic import HOTEL, RATE, THANKS, WEATHER, dialogue, encode, plain, say, talk
+from hmnet.options import Options
+from hmnet.pipeline.finished import FinishedSegment
+from hmnet.pipeline.segment_stream import SegmentStream
+from hmnet.pipeline.stages.chain import final_results
+from hmnet.pipeline.stages.speakers import RecordingSpeakers, StreamSpeakers
+from synthetic import HOTEL, RATE, THANKS, WEATHER, dialogue, encode, plain, say, say_low, talk
 
 TURNS = [("1", HOTEL), ("2", THANKS), ("1", WEATHER)]
 
@@ -63,6 +68,25 @@ def test_silence_has_no_speakers(gaussian, speakers):
 def test_what_describes_a_whole_segment_keeps_it_whole(gaussian, options):
     [segment] = gaussian.recognize(dialogue()[0], sample_rate=RATE, speakers="auto", **options).segments
     assert segment.speaker == "1"
+
+
+def test_speech_that_a_grammar_rejects_has_a_speaker(gaussian):
+    samples = np.concatenate([talk(HOTEL), say_low(THANKS), np.zeros(2 * RATE, np.int16), say(WEATHER)])
+    segments = gaussian.recognize(samples, sample_rate=RATE, speakers="auto", grammar=[HOTEL]).segments
+    assert [(segment.speaker, segment.rejected) for segment in segments] == [("1", False), ("2", True), ("1", True)]
+
+
+def test_speech_in_another_language_is_divided_into_turns(gaussian):
+    samples, times = dialogue()
+    stream = SegmentStream(gaussian.model, Options(), RATE, keep_audio=True)
+    [heard] = [output for output in stream.feed(samples) + stream.flush() if isinstance(output, FinishedSegment)]
+    rejected = heard.in_other_language()
+    in_file = RecordingSpeakers(rejected.task)
+    in_file.add(rejected, rejected.result)
+    for segments in (in_file.finish(), final_results(StreamSpeakers(Options()).finished(rejected))):
+        assert turns(segments) == [("1", ""), ("2", ""), ("1", "")]
+        assert all(segment.rejected and segment.language == "und" for segment in segments)
+        np.testing.assert_allclose([(segment.start, segment.end) for segment in segments], times, atol=0.4)
 
 
 def test_a_stream_gives_a_final_and_a_revision_for_each_turn(gaussian, neural):
