@@ -128,6 +128,14 @@ def test_text_is_read_as_people_say_it(text, said):
     assert " ".join(entry.term.text for entry in ENGLISH.read(text)) == said
 
 
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [("Henry VIII", "Henry the eighth"), ("1984", "one thousand nine hundred and eighty four"), ("NHK", "N H K")],
+)
+def test_text_may_be_said_in_other_ways(text, said):
+    assert said in ways_to_say(text)
+
+
 def test_any_text_can_be_read_and_scored():
     chance = random.Random(0)
     pieces = [*"0123456789$€%.,:/-' ()#&sKm٣²½İ", "th", "000", "May ", " pm", " million", "St.", "9" * 30]
@@ -167,6 +175,9 @@ def test_other_words_score_as_errors(one, other):
         ("snowball", "S N OW B AO L"),
         ("GPUs", "JH IY P IY Y UW Z"),
         ("blick", "B L IH K"),
+        ("Hakone", "HH AA K OW N EY"),
+        ("Shibuya", "SH IY B UW Y AA"),
+        ("Ryoutsu", "R Y OW T S UW"),
     ],
 )
 def test_an_unknown_word_is_guessed(word, phones):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
+from hmnet.text.english import romaji
 from hmnet.text.letter_to_sound import Rules
 from hmnet.text.terms import Phones
 
@@ -55,7 +56,7 @@ def spelled(letters: str) -> Phones:
 
 
 def guess(word: str, known: Known) -> list[Phones]:
-    """Say a word as its known parts, as letters, or by rule. A word in another script gives nothing."""
+    """Say a word as its known parts, as letters, as Japanese, or by rule. A word in another script gives nothing."""
     plain = "".join(letter for letter in unicodedata.normalize("NFKD", word) if not unicodedata.combining(letter))
     if not re.fullmatch(f"[A-Za-z][A-Za-z']{{0,{_LONGEST_WORD}}}", plain):
         return []
@@ -69,6 +70,8 @@ def guess(word: str, known: Known) -> list[Phones]:
     if not re.search("[aeiouy]", lower):
         return [spelled(plain)]
     ways = _from_known_parts(lower, known) or _rules().pronounce(lower.replace("'", ""))
+    if (japanese := romaji.pronounce(lower)) and japanese not in ways:
+        ways = [japanese, *ways] if plain.istitle() else [*ways, japanese]
     if plain.isupper() or not ways:
         ways.insert(0 if len(plain) <= _LONGEST_ACRONYM else len(ways), spelled(plain))
     return ways

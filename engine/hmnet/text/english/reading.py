@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice, product
 
-from hmnet.text.english import figures
+from hmnet.text.english import figures, numerals
 from hmnet.text.english.figures import Ways
 from hmnet.text.english.words import MONTHS, TITLES, term_of
 from hmnet.text.terms import Term
@@ -24,6 +24,8 @@ _ABBREVIATIONS = {short.rstrip("."): [word] for word, short in TITLES.items()} |
 }  # fmt: skip
 _MONTHS = {month[:3]: month for month in MONTHS} | {"Sept": "September"}
 _DOTTED = {"eg": ["for example", "E G"], "ie": ["I E", "that is"]}
+_ROMAN_UNITS = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
+_ROMAN = {"X" * (number // 10) + _ROMAN_UNITS[number % 10]: number for number in range(2, 40)}
 _SIGNS = {"&": "and", "+": "plus", "=": "equals", "@": "at", "%": "percent", "#": "number", ".": "dot"}
 
 _LETTER = r"[^\W\d_]"
@@ -96,6 +98,9 @@ def _ways_to_say(match: re.Match[str]) -> Ways:
         case "word":
             may_be_acronym = text.isupper() and text.isalpha() and 1 < len(text) <= _LONGEST_ACRONYM
             said = [text, " ".join(text)] if may_be_acronym else [text]
+            if text in _ROMAN:
+                number = numerals.spell(_ROMAN[text])
+                said += [" ".join(number), " ".join(["the", *numerals.as_ordinal(number)])]
         case "meridiem":
             said = [letters.upper()]
         case "month":
