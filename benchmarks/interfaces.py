@@ -86,11 +86,9 @@ def listening(model: str, given: Input, server: Server, features: dict[str, dict
     result = recognizer.recognize(path, jobs=1, lattice=True)
     row("words and lattices, one core", time.perf_counter() - started, "", "", "", "")
     for form, writer in WRITERS.items():
-        row(
-            f"writing {form}",
-            timed(partial(writer.write, result, RecordingInfo("a", recognizer.model.writing)), 2),
-            *[""] * 4,
-        )
+        if "speakers" not in writer.needs:
+            write = partial(writer.write, result, RecordingInfo("a", recognizer.model.writing))
+            row(f"writing {form}", timed(write, 2), "", "", "", "")
 
 
 def making(model: str, given: Input, folder: Path) -> None:
@@ -119,6 +117,7 @@ def main() -> None:
         (folder / "words.txt").write_text(WORDS, "utf-8")
         (folder / "grammar.txt").write_text("\n".join(sorted(set(inputs[1].text.split()))), "utf-8")
         features = {"words": {}, "phones": {"unit": "phones"}, "5 best": {"n_best": 5}}
+        features["speakers"] = {"speakers": "auto"}
         features |= {"added words": {"words": folder / "words.txt"}, "grammar": {"grammar": folder / "grammar.txt"}}
         if recognizer.model.card.scorer.kind != "network":
             (folder / "profile").write_bytes(recognizer.adapt([(inputs[0].path, None)]))

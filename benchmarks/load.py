@@ -1,4 +1,4 @@
-"""Load a server on loopback with real-time streams, then check that its memory stays flat."""
+"""Load a server on loopback with real-time streams or short uploads, or check that its memory stays flat."""
 
 import asyncio
 import io
@@ -7,8 +7,10 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -22,10 +24,11 @@ import hmnet
 from common import RATE, parser, row, table, trials
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from serving import Server
+from serving import Server, wait_until
 
 FRAME = RATE // 10
 SCRIPTS, SCRIPT_SECONDS, STAGGER_SECONDS = 16, 40, 5
+REQUEST_CLIENTS, REQUEST_SECONDS = 16, 10
 
 
 @dataclass
@@ -93,9 +96,15 @@ def judge(events: list[tuple[float, dict]], script: Script, delays: Delays) -> s
     return "whole"
 
 
+def cpu_seconds(server: Server) -> float:
+    first = psutil.Process(server.process.pid)
+    return sum(sum(process.cpu_times()[:2]) for process in (first, *first.children()))
+
+
 async def crowd(server: Server, model: str, scripts: list[Script], count: int) -> None:
-    delays, url, process = Delays(), f"{server.ws}/v1/stream?model={model}", psutil.Process(server.process.pid)
-    process.cpu_percent()
+    delays = Delays()
+    url = f"{server.ws}/v1/stream?model={model}"
+    clock, cpu = time.monotonic(), cpu_seconds(server)
     streams = (speak(url, scripts[n % len(scripts)], STAGGER_SECONDS * n / count, delays) for n in range(count))
     outcomes = Counter(await asyncio.gather(*streams))
     late = [float(np.percentile(values, 95)) for values in (delays.final, delays.after_speech, delays.partial)]
@@ -106,8 +115,24 @@ async def crowd(server: Server, model: str, scripts: list[Script], count: int) -
         outcomes["refused"],
         *late,
         float(np.median(delays.stable)),
-        process.cpu_percent() / 100,
+        (cpu_seconds(server) - cpu) / (time.monotonic() - clock),
     )
+
+
+async def requests_per_second(server: Server, model: str, wav: bytes) -> float:
+    """Each client keeps its connection, and sends the recording again as soon as it has an answer."""
+
+    async def ask(client: httpx.AsyncClient) -> int:
+        count = 0
+        while time.monotonic() < started + REQUEST_SECONDS:
+            (await client.post(f"/v1/recognize?model={model}", content=wav)).raise_for_status()
+            count += 1
+        return count
+
+    async with httpx.AsyncClient(base_url=server.url, timeout=60) as client:
+        started = time.monotonic()
+        counts = await asyncio.gather(*(ask(client) for _ in range(REQUEST_CLIENTS)))
+        return sum(counts) / (time.monotonic() - started)
 
 
 async def vanish(url: str, audio: bytes, times: int) -> None:
@@ -155,22 +180,54 @@ def memory(server: Server, samples: np.ndarray) -> None:
         row(name, *megabytes())
 
 
+@contextmanager
+def warm_server(processes: int, **settings: object) -> Iterator[Server]:
+    with tempfile.TemporaryDirectory() as folder, Server(Path(folder), processes=processes, **settings) as server:
+        wait_until(lambda: server.log.read_text().count('"ready"') == processes, 300)
+        yield server
+        server.process.terminate()
+        server.process.wait()
+
+
+def measure_requests(speech: list, models: list[str], process_counts: list[int]) -> None:
+    soundfile.write(wav := io.BytesIO(), speech[0].samples[RATE : 2 * RATE].clip(-1, 1), RATE, format="WAV")
+    table(f"Uploads of one second, from {REQUEST_CLIENTS} clients", ["Model", "Processes", "Requests a second"])
+    for processes in process_counts:
+        with warm_server(processes, preload=",".join(models)) as server:
+            for model in models:
+                row(model, processes, asyncio.run(requests_per_second(server, model, wav.getvalue())))
+
+
+def measure_streams(speech: list, loads: dict[str, str], process_counts: list[int], **settings: object) -> None:
+    talks = [conversation(speech, number, SCRIPT_SECONDS) for number in range(SCRIPTS)]
+    scripts = {model: list(map(partial(write_script, hmnet.load(model)), talks)) for model in loads}
+    columns = ["Final, p95", "Final after speech, p95", "Partial, p95", "Stable, median", "Server's cores"]
+    for processes in process_counts:
+        title = f"Streams on --processes {processes}, with delays in seconds"
+        table(title, ["Model", "Offered", "Whole", "Refused", *columns])
+        with warm_server(processes, preload=",".join(loads), **settings) as server:
+            for model, counts in loads.items():
+                for count in counts.split(","):
+                    asyncio.run(crowd(server, model, scripts[model], int(count)))
+
+
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("loads", nargs="*", help="such as ja-hmnet=100,300")
+    arguments.add_argument("loads", nargs="*", help="numbers of live streams, such as ja-hmnet=100,300")
+    arguments.add_argument("--admit-all", action="store_true", help="find what the cores can do, whatever the budget")
+    arguments.add_argument("--requests", nargs="+", default=[], metavar="MODEL", help="count short uploads")
+    arguments.add_argument("--processes", type=int, nargs="+", default=[1], help="of the server")
     arguments.add_argument("--memory", action="store_true", help="Linux only")
     args = arguments.parse_args()
     speech = trials(args.corpora / "ja/test.tsv")
-    with tempfile.TemporaryDirectory() as folder, Server(Path(folder)) as server:
-        if args.memory:
+    if args.memory:
+        with warm_server(1) as server:
             memory(server, conversation(speech, 0, SCRIPT_SECONDS))
-        columns = ["Final, p95", "Final after speech, p95", "Partial, p95", "Stable, median", "Server's cores"]
-        table("Streams, with delays in seconds", ["Model", "Offered", "Whole", "Refused", *columns])
-        for model, counts in (load.split("=") for load in args.loads):
-            recognizer = hmnet.load(model)
-            scripts = [write_script(recognizer, conversation(speech, n, SCRIPT_SECONDS)) for n in range(SCRIPTS)]
-            for count in counts.split(","):
-                asyncio.run(crowd(server, model, scripts, int(count)))
+    if args.requests:
+        measure_requests(speech, args.requests, args.processes)
+    if args.loads:
+        settings = {"stream_share": 1000} if args.admit_all else {}
+        measure_streams(speech, dict(load.split("=") for load in args.loads), args.processes, **settings)
 
 
 if __name__ == "__main__":
