@@ -202,6 +202,7 @@ def test_languages_are_those_of_the_chosen_model(page):
     one = model | {"name": "only", "default": False, "languages": ["ja"]}
     page.route("**/v1/models", lambda route: route.fulfill(json={"data": [both, one]}))
     unknown = {"id": 0, "text": "", "start": 0, "end": 1, "words": [], "rejected": True, "language": "und"}
+    unknown |= {"confidence": 0, "voice": "pooled"}
     page.route(RECOGNIZE, lambda route: route.fulfill(body=ndjson([unknown], 1)))
 
     def query():
@@ -212,6 +213,9 @@ def test_languages_are_those_of_the_chosen_model(page):
     visit(page)
     assert "language" not in query()
     expect(paragraphs(page)).to_have_attribute("placeholder", "(another language)")
+    expect(page.locator("#remark")).to_contain_text("a language that this model lacks")
+    paragraphs(page).fill("Bonjour.")
+    assert download(page, "text")[1] == "Bonjour.\n"
     page.click("#settings summary")
     page.get_by_label("Spoken language").select_option(label="English")
     page.reload()
@@ -267,7 +271,7 @@ def test_files_dropped_while_the_server_wants_a_key_are_kept_for_another_try(pag
     expect(page.locator("#transcripts li")).to_have_count(2)
 
 
-def test_speakers_can_be_named_and_exchanged(page, server):
+def test_speakers_can_be_named_exchanged_and_added(page, server):
     samples = talk(HOTEL, THANKS)
     result = recognised(server, samples)
     segments = [each | {"speaker": str(each["id"] + 1)} for each in result["segments"]]
@@ -279,6 +283,10 @@ def test_speakers_can_be_named_and_exchanged(page, server):
     assert plain(download(page, "text")[1]) == f"<i>客:{HOTEL}\nSpeaker2:{THANKS}\n"
     page.locator(".speaker").last.select_option(label="<i>客")
     assert plain(download(page, "text")[1]) == f"<i>客:{HOTEL}{THANKS}\n"
+    page.locator(".speaker").first.select_option(label="Add one…")
+    page.reload()
+    page.get_by_label("Speaker 3").fill("受付")
+    assert plain(download(page, "text")[1]) == f"受付:{HOTEL}\n<i>客:{THANKS}\n"
 
 
 def test_dictation_loses_nothing_with_its_connection(page):

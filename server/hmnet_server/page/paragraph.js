@@ -12,6 +12,7 @@ import { message } from "./language.js";
 
 const DOUBTFUL = 0.6; // confidence below which a word is underlined
 const SPEAKER_COLOURS = 6;
+const NEW_SPEAKER = "new";
 
 /** One row of the transcript: its time, its speaker and its text. */
 export class ParagraphRow {
@@ -36,7 +37,8 @@ export class ParagraphRow {
 
     const field = this.#field;
     field.value = paragraph.text;
-    field.placeholder = rejected ? message(language === "und" ? "otherSpeech" : "rejected") : "";
+    const reason = transcript.isOtherLanguage(paragraph.segment) ? "otherSpeech" : "rejected";
+    field.placeholder = rejected ? message(reason) : "";
     field.setAttribute("aria-label", message("textAt", { time }));
     field.oninput = () => {
       transcript.correct(paragraph, { text: field.value.replaceAll("\n", " ") });
@@ -50,8 +52,9 @@ export class ParagraphRow {
     };
     this.#speaker.setAttribute("aria-label", message("speakerAt", { time }));
     this.#speaker.onchange = () => {
-      transcript.correct(paragraph, { speaker: this.#speaker.value });
-      this.#colourSpeaker();
+      if (this.#speaker.value === NEW_SPEAKER) transcript.giveToNewSpeaker(paragraph);
+      else transcript.correct(paragraph, { speaker: this.#speaker.value });
+      this.drawSpeaker(transcript.speakers);
     };
 
     this.#backdrop.setAttribute("aria-hidden", "true");
@@ -64,10 +67,10 @@ export class ParagraphRow {
   drawSpeaker(labels) {
     const { speaker } = this.paragraph;
     const options = labels.map((value) => make("option", { value }, this.transcript.speakerName(value)));
-    this.#speaker.replaceChildren(...options);
+    this.#speaker.replaceChildren(...options, make("option", { value: NEW_SPEAKER }, message("newSpeaker")));
     this.#speaker.value = speaker ?? "";
     this.#speaker.hidden = !speaker;
-    this.#colourSpeaker();
+    this.#speaker.dataset.colour = String(this.#speaker.selectedIndex % SPEAKER_COLOURS);
   }
 
   /** @param {number | undefined} time Nothing, once the player has left this paragraph. */
@@ -76,10 +79,6 @@ export class ParagraphRow {
     for (const { word, mark } of this.#words) {
       mark.classList.toggle("current", time !== undefined && word.start <= time && time < word.end);
     }
-  }
-
-  #colourSpeaker() {
-    this.#speaker.dataset.colour = String(this.#speaker.selectedIndex % SPEAKER_COLOURS);
   }
 
   #drawWords() {

@@ -115,11 +115,15 @@ function closeMenu() {
  * Say why a transcript may hold less than the user expects.
  * @param {Transcript} transcript
  */
-function remarkOn({ header, paragraphs }) {
+function remarkOn(transcript) {
+  const { header, paragraphs } = transcript;
   if (header.state === "stopped" || header.state === "reconnecting") return message(`remark.${header.state}`);
   if (header.skipped?.length) {
     const times = header.skipped.map(({ start, end }) => `${clock(start)}–${clock(end)}`);
     return message("remark.skipped", { times: times.join(", ") });
+  }
+  if (paragraphs.some(({ segment, text }) => !text && transcript.isOtherLanguage(segment))) {
+    return message("remark.otherSpeech");
   }
   return header.state === "done" && !paragraphs.length ? message("remark.silent") : "";
 }

@@ -63,9 +63,30 @@ export class Transcript extends EventTarget {
     return !["done", "stopped", "failed"].includes(this.header.state);
   }
 
-  /** The speakers' labels, in order of first speech. */
+  /** The speakers' labels, which count from 1. */
   get speakers() {
-    return [...new Set(this.paragraphs.flatMap(({ segment }) => segment.speaker ?? []))];
+    const recognised = this.paragraphs.map(({ segment }) => segment.speaker);
+    const length = Math.max(highest(recognised), this.header.speakerCount ?? 0);
+    return Array.from({ length }, (_, index) => String(index + 1));
+  }
+
+  /**
+   * Give a paragraph to a speaker whom the server did not tell from the others. Doing so twice adds only one.
+   * @param {Paragraph} paragraph
+   */
+  giveToNewSpeaker(paragraph) {
+    const taken = this.paragraphs.flatMap((each) => [each.segment.speaker, each === paragraph ? "" : each.speaker]);
+    const number = highest(taken) + 1;
+    this.correct(paragraph, { speaker: String(number) });
+    this.update({ speakerCount: Math.max(number, this.speakers.length) });
+  }
+
+  /**
+   * Tell whether a segment is empty for its language, and not for lying outside a grammar.
+   * @param {Segment} segment
+   */
+  isOtherLanguage({ rejected, language }) {
+    return rejected && language === "und" && this.header.language !== "und";
   }
 
   /** @param {string} label */
@@ -153,6 +174,11 @@ export class Transcript extends EventTarget {
   #keep(store, number, record) {
     if (!this.#erased) storage.write(store, this.header.id, number, record);
   }
+}
+
+/** @param {(string | undefined)[]} labels */
+function highest(labels) {
+  return labels.reduce((most, label) => Math.max(most, Number(label ?? 0)), 0);
 }
 
 /**

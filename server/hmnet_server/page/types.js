@@ -72,6 +72,7 @@
  * @property {number} duration Zero until it is known.
  * @property {State} state
  * @property {Record<string, string>} speakerNames By the server's labels.
+ * @property {number} [speakerCount] Once the user has added a speaker.
  * @property {number} [sampleRate] Of a dictation, whose recording is kept as pieces of raw samples.
  * @property {Skipped[]} [skipped]
  * @property {{ kind: string, detail: string }} [problem]

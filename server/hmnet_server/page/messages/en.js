@@ -79,6 +79,7 @@ export const en = {
   otherSpeech: "(another language)",
   speaker: "Speaker {label}",
   speakerAt: "Speaker at {time}",
+  newSpeaker: "Add one…",
   speakerNames: "Speakers’ names",
   timeline: "Waveform and phones",
 
@@ -96,6 +97,8 @@ export const en = {
   "remark.stopped": "This stopped before the end. Press “Transcribe again” for the whole recording.",
   "remark.reconnecting": "The server is not answering. Your speech is kept, and is transcribed as soon as it is back.",
   "remark.skipped": "Part of the file is damaged and was left out: {times}.",
+  "remark.otherSpeech":
+    "Some speech seems to be in a language that this model lacks, and is left blank. Type it in, or choose the spoken language under Settings and press “Transcribe again”.",
   "remark.silent": "No speech was found. Play the recording to check that it has sound.",
 
   "problem.unreachable": "The server cannot be reached. Check your connection and that hmnet is running, then try again.",

@@ -80,6 +80,7 @@ export const ja = {
   otherSpeech: "（ほかの言語）",
   speaker: "話者{label}",
   speakerAt: "{time} の話者",
+  newSpeaker: "話者を追加…",
   speakerNames: "話者の名前",
   timeline: "波形と音素",
 
@@ -97,6 +98,8 @@ export const ja = {
   "remark.stopped": "途中で止まりました。最後まで文字にするには「もう一度認識」を押してください。",
   "remark.reconnecting": "サーバーが応答しません。音声は保存されており、つながり次第、文字になります。",
   "remark.skipped": "ファイルの一部が壊れていたため、飛ばしました：{times}",
+  "remark.otherSpeech":
+    "このモデルにない言語と思われる部分は空欄にしました。直接入力するか、「設定」で話す言語を選んで「もう一度認識」を押してください。",
   "remark.silent": "発話が見つかりませんでした。再生して、音が入っているか確かめてください。",
 
   "problem.unreachable": "サーバーにつながりません。ネットワークと hmnet の起動を確認して、やり直してください。",
