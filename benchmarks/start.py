@@ -29,7 +29,8 @@ MEGABYTE = 1 << 20
 
 def hmnet_of(checkout: Path) -> list[str]:
     folders = os.pathsep.join(str(checkout.absolute() / package) for package in PACKAGES)
-    return ["env", "-C", str(checkout), f"PYTHONPATH={folders}", *HMNET]
+    # An installed package has its bytecode.
+    return ["env", "-C", str(checkout), "-u", "PYTHONDONTWRITEBYTECODE", f"PYTHONPATH={folders}", *HMNET]
 
 
 def children_cpu() -> float:
