@@ -1,7 +1,7 @@
 """Reading a user's text for a model: its words as written, each with the ways to say it."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, islice, pairwise, product
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from hmnet.text.terms import Entry, Phones, Term
 _MAX_VARIANTS = 6
 _MAX_WORDINGS = 12  # pronunciations of a word that may be said in several ways, such as a number
 _MARKS_AROUND = re.compile(r"^[\s\"“‘(\[]+|[\s\"”’)\].,;:?!]+$")
+_TAG = re.compile(r"(</?[A-Za-z][\w.-]*(?: [\w-]+=[^<>\n]*)?/?>)")
 
 
 class Pronunciation(NamedTuple):
@@ -56,13 +57,15 @@ class Reader:
 
         A tab counts as a space.
         """
-        words: list[_Piece] = []
-        for piece in self._pieces(text.replace("\t", " ")):
-            if words and not (piece.pronunciations and words[-1].pronunciations):  # punctuation joins its neighbour
-                before = words.pop()
-                piece = _Piece(before.text + piece.text, before.pronunciations or piece.pronunciations)
-            words.append(piece)
-        return [_entries(word) for word in words if word.pronunciations]
+        return _words_of(self._pieces(text))
+
+    def transcript_words(self, text: str) -> list[list[Entry]]:
+        """As `words`, but a tag such as `<i>` or `<noise>` is not said, unless the user has given it a reading."""
+        pieces: list[_Piece] = []
+        for part in filter(None, _TAG.split(text)):
+            is_unspoken = _TAG.fullmatch(part) and part not in self._own_readings
+            pieces += [_Piece(part, [])] if is_unspoken else self._pieces(part)
+        return _words_of(pieces)
 
     def entries_of(self, listed: lists.ListedWord) -> list[Entry]:
         """Return the ways to say an entry of a list, as one term."""
@@ -114,7 +117,7 @@ class Reader:
     def _pieces(self, text: str) -> Iterator[_Piece]:
         # Without spaces, the user's words must be cut out before the language's reader cuts them up.
         cuts_own_words = self._own_readings and not self._writing.separator
-        for sentence in self._writing.sentences(text):
+        for sentence in self._writing.sentences(text.replace("\t", " ")):
             parts = self._own_word.split(sentence) if cuts_own_words else [sentence]
             for part in filter(None, parts):
                 if part in self._own_readings:
@@ -178,6 +181,16 @@ def _term_starts(entries: Sequence[Entry], text: str) -> dict[int, int]:
             places |= {block.a + offset: block.b + offset for offset in range(block.size + 1)}
     starts = accumulate(len(entry.term.text) for entry in entries[:-1])
     return {places[start]: number for number, start in enumerate(starts, 1) if 0 < places.get(start, 0) < len(text)}
+
+
+def _words_of(pieces: Iterable[_Piece]) -> list[list[Entry]]:
+    words: list[_Piece] = []
+    for piece in pieces:
+        if words and not (piece.pronunciations and words[-1].pronunciations):  # punctuation joins its neighbour
+            before = words.pop()
+            piece = _Piece(before.text + piece.text, before.pronunciations or piece.pronunciations)
+        words.append(piece)
+    return [_entries(word) for word in words if word.pronunciations]
 
 
 def _entries(word: _Piece) -> list[Entry]:

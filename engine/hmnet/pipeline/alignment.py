@@ -120,7 +120,7 @@ def _read_words(model: Model, text: str, text_type: TextType, options: Options) 
     if text_type not in get_args(TextType):
         raise InputError(f"text_type must be one of {', '.join(get_args(TextType))}, not {text_type!r}")
     if text_type == "text":
-        return reader_for(model, options.words).words(text)
+        return reader_for(model, options.words).transcript_words(text)
     if text_type == "phones":
         return [[Entry(Term(f"{phone} "), (phone,))] for phone in text.split() if phone != PAUSE]
     return model.writing.read_aloud(text)

@@ -53,6 +53,13 @@ def test_a_shortened_or_lengthened_text_is_flagged(recognizer, text):
     assert not recognizer.align(audio, HOTEL, sample_rate=RATE).mismatch
 
 
+def test_tags_in_a_transcript_are_kept_but_not_said(gaussian):
+    text = '<font color="red">このホテルの</font><noise>予約をお願いします<br/>'
+    result = gaussian.align(say(HOTEL), text, sample_rate=RATE)
+    assert (result.segments[0].text, result.mismatch) == (text, False)
+    assert phones(result) == phones(gaussian.align(say(HOTEL), HOTEL, sample_rate=RATE))
+
+
 @pytest.mark.parametrize("missing", [0, 7])
 def test_one_sentence_that_a_long_text_lacks_is_flagged(gaussian, missing):
     texts = [HOTEL, THANKS, WEATHER] * 5
