@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import signal
 import subprocess
@@ -147,7 +148,7 @@ def RawInputStream(rate, *_, callback, **__):
     yield
 """)
     (tmp_path / "speech").write_bytes(talk(HOTEL).tobytes())
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it, and so would its child
     with subprocess.Popen([*HMNET, "stream", "--mic", *FAST], stdout=subprocess.PIPE, encoding="utf-8") as process:
         assert process.stdout.readline() == HOTEL + "。\n"
