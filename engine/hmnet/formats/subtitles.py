@@ -8,6 +8,7 @@ from hmnet.formats.cues import Cue, for_display, time_range
 from hmnet.formats.info import RecordingInfo
 from hmnet.formats.line_breaking import cues_of
 from hmnet.results import Result
+from hmnet.text import Writing
 
 # SubRip has no escapes, and players act on HTML's tags and on ASS's codes. Full-width forms look alike and do nothing.
 _SRT_MARKUP = re.compile(r"[<>{}]|\\(?=[Nnh])")
@@ -49,13 +50,19 @@ def _cues(result: Result, recording: RecordingInfo, *, visible_labels: bool) -> 
     for segment, next_start in zip(segments, starts[1:], strict=True):
         writing = recording.writing_of(segment)
         line_length = recording.options.line_length or writing.line_length
-        label_length = len(_label(segment.speaker)) if visible_labels else 0
+        label_length = _label_length(segment.speaker, writing) if visible_labels else 0
         cues += cues_of(segment, writing, line_length, label_length, max(next_start, segment.end))
     return for_display(sorted(cues, key=lambda cue: cue.start), result.duration)
 
 
 def _label(speaker: str | None) -> str:
     return f"[{' '.join(speaker.split())}] " if speaker else ""
+
+
+def _label_length(speaker: str | None, writing: Writing) -> int:
+    """Scripts without spaces have wide characters, and two Latin letters of a name take the room of one."""
+    narrow = 0 if writing.separator else sum(map(str.isascii, "".join((speaker or "").split())))
+    return len(_label(speaker)) - narrow // 2
 
 
 def _escaped(text: str) -> str:

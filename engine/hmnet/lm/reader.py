@@ -14,7 +14,7 @@ from hmnet.text.letter_to_sound import Rules
 from hmnet.text.terms import Entry, Phones, Term
 
 _MAX_VARIANTS = 6
-_MAX_WORDINGS = 12  # pronunciations of a word that may be said in several ways, such as a number
+_MAX_WORDINGS = 24  # pronunciations of a word that may be said in several ways, such as a number
 _MARKS_AROUND = re.compile(r"^[\s\"“‘(\[]+|[\s\"”’)\].,;:?!]+$")
 _TAG = re.compile(r"(</?[A-Za-z][\w.-]*(?: [\w-]+=[^<>\n]*)?/?>)")
 
@@ -153,8 +153,14 @@ class Reader:
         return list(by_phones.values())[:_MAX_VARIANTS]
 
     def _of_ways(self, ways: Sequence[Sequence[Term]]) -> list[Pronunciation]:
-        said = [each for way in ways for each in self._pronunciations([Entry(term, ()) for term in way])]
-        return list({each.phones: each for each in said}.values())[:_MAX_WORDINGS]
+        """Say each way with its terms' first pronunciations, then with their second ones, and so on."""
+        variants = [[self._pronunciations([Entry(term, ())]) for term in way] for way in ways]
+        said = (
+            tuple(phone for choices in way for phone in choices[rank % len(choices)].phones)
+            for rank in range(_MAX_VARIANTS)
+            for way in variants
+        )
+        return [Pronunciation("", phones) for phones in dict.fromkeys(said)][:_MAX_WORDINGS]
 
     def _listed(self, text: str) -> list[Entry]:
         if own := self._own_readings.get(text):

@@ -102,6 +102,12 @@ def test_a_speakers_label_counts_towards_the_line():
     assert all(lines[0].startswith("[2] ") and max(map(len, lines)) <= 16 for _, _, lines in found)
 
 
+def test_a_name_in_latin_letters_takes_half_the_room_in_a_japanese_line():
+    segment = segment_of("それ で は 、|来月 の|旅行 に つい て|話し ましょう 。")
+    segment.speaker = "Speaker 1"
+    assert cues([segment])[0][2][0].startswith("[Speaker 1] それでは、")
+
+
 def test_corrected_text_keeps_the_times_of_the_words_that_remain():
     segment = segment_of("|".join(SENTENCES[:3]), pace=0.2)
     times = [cue[:2] for cue in cues([segment])]
