@@ -2,7 +2,7 @@ from hmnet.text.letter_to_sound import Rules
 from hmnet.text.terms import Entry, Term
 from hmnet_training.corpus.sources import read_source
 from hmnet_training.english.lexicon import Spellings, build_lexicon
-from hmnet_training.english.marks import punctuated_manifest
+from hmnet_training.english.marks import with_marks
 from hmnet_training.english.prose import HeldOut
 from hmnet_training.english.rules import learn_rules
 
@@ -47,5 +47,4 @@ def test_rules_carry_a_context_over_to_new_words():
 def test_listed_marks_are_put_after_their_words(tmp_path):
     (tmp_path / "a.wav").touch()
     (tmp_path / "dev.tsv").write_text("id\taudio\ttext\nother\ta.wav\tA B\n5639-40744-0009\ta.wav\tA B C D E F G\n")
-    manifest = punctuated_manifest(read_source(tmp_path / "dev.tsv"))
-    assert [row.split("\t")[2] for row in manifest.splitlines()[1:]] == ["a, b c, d e f g?"]
+    assert [utterance.text for utterance in with_marks(read_source(tmp_path / "dev.tsv"))] == ["a, b c, d e f g?"]

@@ -9,9 +9,8 @@ from hmnet.text import writing_for
 from hmnet.text.letter_to_sound import Rules
 from hmnet_training.corpus.lexicon import read_cmudict
 from hmnet_training.corpus.sources import read_source
-from hmnet_training.english import prose
+from hmnet_training.english import marks, prose
 from hmnet_training.english.lexicon import Spellings, build_lexicon
-from hmnet_training.english.marks import punctuated_manifest
 from hmnet_training.english.rules import learn_rules
 from hmnet_training.jobs import log
 from hmnet_training.lm.sources import word_frequencies
@@ -56,20 +55,24 @@ def write_lexicon(corpora: Path, root: Path) -> None:
     (corpora / "en-words/lexicon.txt").write_text("".join(lines), encoding="utf-8")
 
 
-def write_punctuated(corpora: Path) -> None:
+def write_marks(corpora: Path, root: Path) -> None:
     (corpora / "en-marks").mkdir(exist_ok=True)
-    for part in ("dev", "test"):
-        manifest = punctuated_manifest(read_source(corpora / f"libri/{part}.tsv"))
-        (corpora / f"en-marks/{part}.tsv").write_text(manifest, encoding="utf-8")
+    for part, more in ("dev", marks.prompts(root)), ("test", ()):
+        speech = [*marks.with_marks(read_source(corpora / f"libri/{part}.tsv")), *more]
+        (corpora / f"en-marks/{part}.tsv").write_text(marks.manifest_of(speech), encoding="utf-8")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m hmnet_training.english")
     steps = parser.add_subparsers(dest="step", required=True)
     steps.add_parser("rules", help="learn letter-to-sound rules from CMUdict").add_argument("file", type=Path)
-    steps.add_parser("marks", help="write en-marks/, punctuated manifests").add_argument("corpora", type=Path)
-    for name, purpose in ("prose", "write en-prose/"), ("lexicon", "write en-words/lexicon.txt"):
-        step = steps.add_parser(name, help=purpose)
+    for name, made, write in (
+        ("prose", "en-prose/", write_prose),
+        ("lexicon", "en-words/lexicon.txt", write_lexicon),
+        ("marks", "en-marks/, manifests with punctuation", write_marks),
+    ):
+        step = steps.add_parser(name, help=f"write {made}")
+        step.set_defaults(write=write)
         step.add_argument("corpora", type=Path, help="the folder that holds libri/ and en-text/")
         step.add_argument("--root", type=Path, default=Path("/"), help="where Debian's packages are unpacked")
     arguments = parser.parse_args()
@@ -77,11 +80,8 @@ def main() -> None:
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     if arguments.step == "rules":
         write_rules(arguments.file)
-    elif arguments.step == "marks":
-        write_punctuated(arguments.corpora)
     else:
-        write = write_prose if arguments.step == "prose" else write_lexicon
-        write(arguments.corpora, arguments.root)
+        arguments.write(arguments.corpora, arguments.root)
 
 
 if __name__ == "__main__":
