@@ -17,8 +17,8 @@ from hmnet.acoustic.neural.weights import compress
 from hmnet_training.jobs import log, restore, save
 from hmnet_training.neural.augmentation import Augmenter
 from hmnet_training.neural.clips import AlignedClips
-from hmnet_training.neural.network import Network, fast_arithmetic
-from hmnet_training.neural.rows import ROW_SAMPLES, AudioRows, Labels, draw_rows
+from hmnet_training.neural.network import Network, fast_arithmetic, fast_type
+from hmnet_training.neural.rows import ROW_SAMPLES, AudioRows, Labels, draw_batches
 from hmnet_training.neural.weights import Weights
 
 _ROWS_ENCODED_AT_ONCE = 4  # babble is made from a batch's other rows
@@ -80,36 +80,34 @@ class Feeder:
             first = step * self.rows_per_step
             rows = [restore(paths[row]) for row in order[first : first + self.rows_per_step]]
             encoded, labels = zip(*rows, strict=True)
-            yield EncodedRows(torch.from_numpy(np.stack(encoded)).float(), list(labels))
+            yield EncodedRows(torch.from_numpy(np.stack(encoded)).to(fast_type(self.device)), list(labels))
 
     def _fill_cache(self, pretrained: Weights, paths: Sequence[Path]) -> None:
         """The engine's own quantised encoder is used, so the head learns from what it will be given."""
         weights = {name: array for name, array in pretrained.arrays.items() if name.startswith(("conv", "layers"))}
         encoder = NetworkScorer(pretrained.shape.model_copy(update={"delay": 0}), compress(weights))
 
-        def encode(first: int) -> None:
+        def encode(first: int, batch: AudioRows) -> None:
             batch_paths = paths[first : first + _ROWS_ENCODED_AT_ONCE]
             if not all(path.exists() for path in batch_paths):
-                batch = self._draw(first, _ROWS_ENCODED_AT_ONCE)
                 mels = self.augment(torch.from_numpy(batch.pcm)).numpy()
                 for path, mel, labels in zip(batch_paths, mels, batch.labels, strict=False):
                     encoded = encoder.start().run(mel).astype(np.float16)
                     save((encoded, labels), path)
-            if first % _ROWS_BETWEEN_REPORTS == 0:
-                log.info("row %d of %d encoded", first, len(paths))
 
+        batches = draw_batches(self.clips, _ROWS_ENCODED_AT_ONCE)
         with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-            list(pool.map(encode, range(0, len(paths), _ROWS_ENCODED_AT_ONCE)))
-
-    def _draw(self, seed: int, rows: int) -> AudioRows:
-        return draw_rows(self.clips, rows, np.random.default_rng(seed))
+            for start in range(0, len(paths), _ROWS_BETWEEN_REPORTS):
+                log.info("row %d of %d encoded", start, len(paths))
+                stop = min(start + _ROWS_BETWEEN_REPORTS, len(paths))
+                list(pool.map(encode, range(start, stop, _ROWS_ENCODED_AT_ONCE), batches))
 
     def _prefetched(self, steps: range) -> Iterator[AudioRows]:
         """Draw each batch while the one before it is being used."""
+        batches = draw_batches(self.clips, self.rows_per_step, seed=steps.start)
         with ThreadPoolExecutor(1) as pool:
-            futures = (pool.submit(self._draw, step, self.rows_per_step) for step in steps)
-            current = next(futures, None)
-            while current:
-                following = next(futures, None)
-                yield current.result()
-                current = following
+            following = pool.submit(next, batches)
+            for _ in steps:
+                current = following.result()
+                following = pool.submit(next, batches)
+                yield current

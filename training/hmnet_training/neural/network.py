@@ -12,8 +12,14 @@ from hmnet.acoustic.neural.shape import HEAD_KERNELS, LOG_MEL, MEL_HISTORY, STRI
 _CONV_KERNEL = 3
 
 
+def fast_type(device: torch.device) -> torch.dtype:
+    """Return bfloat16 where the hardware multiplies it."""
+    is_native = device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if is_native else torch.float32
+
+
 def fast_arithmetic(device: torch.device) -> torch.autocast:
-    return torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda")
+    return torch.autocast(device.type, torch.bfloat16, enabled=fast_type(device) == torch.bfloat16)
 
 
 def _unfold(x: Tensor, kernel: int, stride: int = 1) -> Tensor:
@@ -68,7 +74,7 @@ class Network(nn.Module):
     def __init__(self, shape: NetworkShape, states: int, dropout: float = 0) -> None:
         super().__init__()
         self.shape = shape
-        self.drop = nn.Dropout(dropout)
+        self.dropout = dropout
         self.register_buffer("positions", torch.tensor(positions(shape)), persistent=False)
         self.conv1 = nn.Linear(_CONV_KERNEL * LOG_MEL.size, shape.width)
         self.conv2 = nn.Linear(_CONV_KERNEL * shape.width, shape.width)
@@ -123,13 +129,20 @@ class Network(nn.Module):
     def forward(self, encoded: Tensor) -> Tensor:
         """Return logits shaped (rows, frames - delay, states), with the delay taken out."""
         taps = encoded.chunk(len(self.tap_norms), dim=2)
-        normalised = [norm(tap) for norm, tap in zip(self.tap_norms, taps, strict=True)]
-        x = functional.gelu(self.merge(self.drop(torch.cat(normalised, dim=2))))
+        with torch.set_grad_enabled(encoded.requires_grad):  # `merge` can learn all that the norms' weights could
+            normalised = [norm(tap) for norm, tap in zip(self.tap_norms, taps, strict=True)]
+        x = functional.gelu(self.merge(self._drop(torch.cat(normalised, dim=2))))
         for kernel, convolution in zip(HEAD_KERNELS, self.head, strict=True):
-            padded = functional.pad(self.drop(x), (0, 0, kernel - 1, 0))
+            padded = functional.pad(self._drop(x), (0, 0, kernel - 1, 0))
             x = functional.gelu(convolution(_unfold(padded, kernel)))
         logits: Tensor = self.output(x)
         return logits[:, self.shape.delay :]
+
+    def _drop(self, x: Tensor) -> Tensor:
+        """Rows share one mask. On a CPU, drawing one for each would cost as much as the matrix products."""
+        if not (self.training and self.dropout):
+            return x
+        return x * functional.dropout(torch.ones_like(x[:1]), self.dropout)
 
     def encoder_parameters(self) -> list[nn.Parameter]:
         return [value for part in (self.conv1, self.conv2, self.layers) for value in part.parameters()]

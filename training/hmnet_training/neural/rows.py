@@ -1,5 +1,6 @@
 """Batches of equal rows of audio, each a run of clips and gaps, as a stream would bring them."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -33,27 +34,39 @@ class AudioRows(NamedTuple):
     labels: list[Labels]
 
 
-def draw_rows(clips: AlignedClips, rows: int, random: np.random.Generator) -> AudioRows:
-    speed = random.choice(_SPEEDS)
-    pcm = np.zeros((rows, round(ROW_SAMPLES * speed)), np.int16)
-    cumulative_weights = np.cumsum(clips.weights)
-    labels = []
-    for row in pcm:
-        phones, starts = _fill_row(row, clips, cumulative_weights, random)
-        labels.append(Labels(phones, starts / (speed * FRAME_SAMPLES)))
-    return AudioRows(pcm, labels)
+def draw_batches(clips: AlignedClips, rows: int, seed: int = 0) -> Iterator[AudioRows]:
+    """Yield batches for ever."""
+    random = np.random.default_rng(seed)
+    order = _clip_order(clips.weights, random)
+    while True:
+        speed = random.choice(_SPEEDS)
+        pcm = np.zeros((rows, round(ROW_SAMPLES * speed)), np.int16)
+        labels = []
+        for row in pcm:
+            phones, starts = _fill_row(row, clips, order, random)
+            labels.append(Labels(phones, starts / (speed * FRAME_SAMPLES)))
+        yield AudioRows(pcm, labels)
+
+
+def _clip_order(weights: Doubles, random: np.random.Generator) -> Iterator[int]:
+    """Shuffle a systematic sample, again and again. Independent draws would miss a third of the clips in each pass."""
+    cumulative_weights = np.cumsum(weights) / weights.sum()
+    while True:
+        points = (np.arange(len(weights)) + random.random()) / len(weights)
+        sample = np.searchsorted(cumulative_weights[:-1], points)
+        yield from random.permutation(sample).tolist()
 
 
 def _fill_row(
-    row: NDArray[np.int16], clips: AlignedClips, cumulative_weights: Doubles, random: np.random.Generator
+    row: NDArray[np.int16], clips: AlignedClips, order: Iterator[int], random: np.random.Generator
 ) -> tuple[Ints, Ints]:
-    """Copy random clips into the row; return its phones, and the sample at which each starts."""
+    """Copy the next clips into the row; return its phones, and the sample at which each starts."""
     phones = [PAUSE_PHONE]
     starts = [0]
     silent = random.random() < _SILENT_ROW_SHARE
     place = len(row) if silent else _gap(random)
     while place < len(row):
-        clip = int(np.searchsorted(cumulative_weights, random.random() * cumulative_weights[-1]))
+        clip = next(order)
         samples, clip_starts = _trimmed(clips, clip, random)
         end = min(place + len(samples), len(row))
         row[place:end] = samples[: end - place]

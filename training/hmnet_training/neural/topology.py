@@ -1,12 +1,14 @@
 """The HMnet of a network scorer: a phone is one frame in an entry state, then any number in a looping state."""
 
+from itertools import islice
+
 import numpy as np
 
 from hmnet._util.arrays import Ints
 from hmnet.acoustic.topology import MAX_PATH, HMnet
 from hmnet_training.gaussian.features import PAUSE_PHONE
 from hmnet_training.neural.clips import AlignedClips
-from hmnet_training.neural.rows import ROW_FRAMES, Labels, draw_rows
+from hmnet_training.neural.rows import ROW_FRAMES, Labels, draw_batches
 
 _PRIOR_BATCHES = 50
 _PRIOR_BATCH_ROWS = 8
@@ -40,9 +42,8 @@ def target_states(labels: Labels, hmnet: HMnet, frames: int) -> Ints:
 
 def count_states(clips: AlignedClips, hmnet: HMnet) -> Ints:
     """Return each state's number of frames in a sample of rows such as training draws."""
-    random = np.random.default_rng(0)
     counts = np.zeros(hmnet.state_count, np.int32)
-    for _ in range(_PRIOR_BATCHES):
-        for labels in draw_rows(clips, _PRIOR_BATCH_ROWS, random).labels:
+    for batch in islice(draw_batches(clips, _PRIOR_BATCH_ROWS), _PRIOR_BATCHES):
+        for labels in batch.labels:
             counts += np.bincount(target_states(labels, hmnet, ROW_FRAMES), minlength=hmnet.state_count)
     return counts
