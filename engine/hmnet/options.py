@@ -20,6 +20,7 @@ Method = Literal["all", "speaker-mixture", "fmllr", "map-vfs", "codebook-mapping
 TextType = Literal["text", "kana", "phones"]
 MOST_SPEAKERS = 100
 Speakers = Literal["auto", "channels"] | Annotated[int, Field(ge=1, le=MOST_SPEAKERS)]
+USUAL_ENDPOINT_SILENCE = 0.9  # seconds
 
 
 class Settings(BaseModel):
@@ -42,7 +43,9 @@ class Settings(BaseModel):
     line_length: int | None = Field(
         None, ge=4, le=200, description="The longest line of a subtitle, in characters; otherwise the language's own."
     )
-    endpoint_silence: float = Field(0.9, ge=0.1, le=60, description="Seconds of pause that end a segment.")
+    endpoint_silence: float | None = Field(
+        None, ge=0.1, le=60, description="Seconds of pause that end a segment; otherwise it depends on the words."
+    )
     max_segment: float = Field(30, ge=1, le=120, description="The longest segment, in seconds.")
     speakers: Speakers | None = Field(
         None, description="Say who spoke: `auto`, the number of speakers, or `channels` for one on each channel."

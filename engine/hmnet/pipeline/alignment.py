@@ -12,7 +12,7 @@ from hmnet.audio.levels import LevelMeter
 from hmnet.errors import InputError, LimitError
 from hmnet.lm.transcript import Transcript
 from hmnet.model.model import Model
-from hmnet.options import Options, TextType
+from hmnet.options import USUAL_ENDPOINT_SILENCE, Options, TextType
 from hmnet.pipeline.blocks import FeatureBlocks
 from hmnet.pipeline.clock import Clock
 from hmnet.pipeline.customising import reader_for
@@ -85,7 +85,8 @@ class Aligner:
         yield [Result(self._text, source.duration, card.name, self._version, segments, mismatch, skipped=skipped)]
 
     def _split_at_pauses(self, path: list[Step]) -> list[list[Step]]:
-        long_pause = self._task.options.endpoint_silence * self._task.model.frame_rate
+        silence = self._task.options.endpoint_silence or USUAL_ENDPOINT_SILENCE
+        long_pause = silence * self._task.model.frame_rate
         cuts = [
             number
             for number, step in enumerate(path)

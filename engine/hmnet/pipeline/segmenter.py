@@ -97,7 +97,7 @@ class Segmenter:
         still_pausing = pause_frames > 0 and len(provisional) > 0 and decoder.is_pause(provisional)
         if still_pausing:
             pause_frames += len(provisional)
-        if is_endpoint(self.first_pass, pause_frames, idle=self._idle):
+        if is_endpoint(self.first_pass, self.labels, pause_frames):
             return self._end_segment()
         return self._partial_after(NO_SCORES if still_pausing else provisional, stable_count)
 

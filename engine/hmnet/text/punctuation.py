@@ -137,6 +137,15 @@ class Punctuator:
         ]
         return self.marks([*known, Boundary(words[-1], None)])[-1]
 
+    def sentence_end_log_odds(self, words: Sequence[str]) -> float:
+        """Return how much likelier it is that these words end a sentence than that it goes on."""
+        context = self._context()
+        for word in words:
+            context.add_word(word)
+        cues = cues_at(self._wording, context.text, context.clause_length, Boundary(words[-1], None))
+        comma_score, end_score = self._cue_weights @ cues
+        return float(end_score - np.logaddexp(comma_score, 0))
+
     def _choose_anew(self, before: str, clause_length: int, boundary: Boundary) -> Mark:
         comma_score, end_score = self._cue_weights @ cues_at(self._wording, before, clause_length, boundary)
         if max(comma_score, end_score) <= 0:
