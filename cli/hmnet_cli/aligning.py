@@ -12,7 +12,7 @@ from hmnet._util.textfile import read_text
 from hmnet.errors import InputError
 from hmnet.formats import AlignmentFormat, RecordingInfo
 from hmnet.formats.retiming import Subtitles
-from hmnet.model.store import ALIGNING_MODEL
+from hmnet.model.store import aligning_model
 from hmnet.options import Options, TextType
 from hmnet.results import Result
 from hmnet_cli import parameters as p
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _MANIFEST_SUFFIXES = (".tsv", ".csv", ".txt")
 
 
-@settings_flags(only=("voice", "phone_labels", "line_length"))
+@settings_flags(only=("language", "voice", "phone_labels", "line_length"))
 def align(
     source: Annotated[
         Path, Argument(help="A recording; a manifest; or a folder of recordings with .txt or .lab files.")
@@ -61,8 +61,10 @@ def align(
     output.check(recordings)
     layout = Options.of(line_length=settings.pop("line_length"))
     options = p.checked_options(words=words, profile=profile, **settings)
-    engine = p.engine(model, models, server, ALIGNING_MODEL)
-    writing = p.writing_of(engine, model or ALIGNING_MODEL)
+    transcripts = " ".join(utterance.text for utterance in utterances) if text_type == "text" else ""
+    usual_model = aligning_model(transcripts, Options.of(**options).language)
+    engine = p.engine(model, models, server, usual_model)
+    writing = p.writing_of(engine, model or usual_model)
 
     def run(utterance: "Utterance") -> Result:
         if utterance.phones and (text_type == "phones" or not utterance.text):

@@ -77,10 +77,11 @@ def carry_out(recipe: Recipe, corpora: Path, work: Workspace, models: Store, *, 
         corpus = work.step(with_word_ends, corpus)
     gaussians = _train_gaussians(work, recipe, corpus, init)
     _list_dropped([*material.dropped, *gaussians.dropped], work.folder / "dropped.txt")
-    acoustics = _train_scorer(work, recipe, corpora, corpus, gaussians, init)
+    first_weights = _published(recipe.network.start_from, models) if recipe.network else None
+    acoustics = _train_scorer(work, recipe, corpora, corpus, gaussians, first_weights or init)
 
     sources = list(recipe.sources)
-    for model in (init, lender):
+    for model in (init, lender, first_weights):
         if model:
             sources += read_card(model.folder).sources
     rules = material.pronouncer.rules

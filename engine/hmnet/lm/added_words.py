@@ -1,6 +1,7 @@
 """Words that join the vocabulary for one request."""
 
 from hmnet.errors import InputError, LimitError
+from hmnet.lm.lexicon import number_phones
 from hmnet.lm.reader import Reader
 from hmnet.text import Writing, lists
 from hmnet.text.terms import Entry
@@ -11,12 +12,7 @@ _COST = 8.0  # nats, of an added word with no boost, where the n-gram would use 
 
 def read_added_words(text: str, reader: Reader, writing: Writing) -> list[tuple[Entry, float]]:
     """Return every pronunciation with its cost, or raise one error that names the entries that cannot be read."""
-
-    def with_costs(row: lists.Row) -> list[tuple[Entry, float]]:
-        listed = lists.parse_word(row, writing)
-        return [(entry, _COST - listed.boost) for entry in reader.entries_of(listed)]
-
-    words = lists.convert_rows(_rows(text, writing), with_costs, "added words")
+    words = lists.convert_rows(_rows(text, writing), lambda row: _with_costs(row, reader, writing), "added words")
     return [pronunciation for word in words for pronunciation in word]
 
 
@@ -25,10 +21,19 @@ def unreadable_lines(text: str, reader: Reader, writing: Writing) -> set[int]:
     lines = set()
     for row in _rows(text, writing):
         try:
-            reader.entries_of(lists.parse_word(row, writing))
+            _with_costs(row, reader, writing)
         except InputError:
             lines.add(row.line)
     return lines
+
+
+def _with_costs(row: lists.Row, reader: Reader, writing: Writing) -> list[tuple[Entry, float]]:
+    listed = lists.parse_word(row, writing)
+    entries = reader.entries_of(listed)
+    numbers = {phone: number for number, phone in enumerate(reader.phone_set)}
+    for entry in entries:
+        number_phones(entry, numbers)  # refuses phones that the model lacks
+    return [(entry, _COST - listed.boost) for entry in entries]
 
 
 def _rows(text: str, writing: Writing) -> list[lists.Row]:

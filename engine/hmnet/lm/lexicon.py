@@ -35,7 +35,7 @@ class Lexicon:
     @classmethod
     def build(cls, entries: Iterable[Entry], phone_set: Sequence[str]) -> Self:
         numbers = {phone: number for number, phone in enumerate(phone_set) if phone != PAUSE}
-        spelled = sorted({(_number_phones(entry, numbers), entry.term) for entry in entries})
+        spelled = sorted({(number_phones(entry, numbers), entry.term) for entry in entries})
         distinct_terms = dict.fromkeys([*SENTENCE_MARKS, *(term for _, term in spelled)])
         terms = {term: number for number, term in enumerate(distinct_terms)}
         lines = [_line(term) for term in terms]
@@ -177,7 +177,7 @@ def _line(term: Term) -> bytes:
     return "\t".join(field.replace("\t", " ") for field in term).encode()
 
 
-def _number_phones(entry: Entry, numbers: dict[str, int]) -> bytes:
+def number_phones(entry: Entry, numbers: dict[str, int]) -> bytes:
     if not 0 < len(entry.phones) <= MAX_WORD_PHONES:
         raise InputError(f"{entry.term.text[:40]!r} must have between 1 and {MAX_WORD_PHONES} phones")
     try:

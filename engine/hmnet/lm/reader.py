@@ -46,7 +46,7 @@ class Reader:
     ) -> None:
         self._writing = writing
         self._lexicon = lexicon
-        self._phone_set = phone_set
+        self.phone_set = phone_set
         self._own_readings = readings or {}
         self._rules = rules
         longest_first = sorted(self._own_readings, key=len, reverse=True)
@@ -97,7 +97,7 @@ class Reader:
                 readings[phrase.word] = readings.get(phrase.word, []) + self.entries_of(phrase)
 
         lists.convert_rows(lists.rows_of(text, self._writing), take, "grammar")
-        return "\n".join(lines), Reader(self._writing, self._lexicon, self._phone_set, readings, self._rules)
+        return "\n".join(lines), Reader(self._writing, self._lexicon, self.phone_set, readings, self._rules)
 
     def usual_entry(self, entry: Entry) -> Entry:
         """Give a term from `Writing.read` its usual pronunciation."""
@@ -148,7 +148,7 @@ class Reader:
             term, phones = entries[0]
             others = self._writing.other_readings(term) if phones else self._listed(term.text)
             for other in others:
-                if set(other.phones).issubset(self._phone_set):
+                if set(other.phones).issubset(self.phone_set):
                     by_phones.setdefault(other.phones, _joined([other]))
         return list(by_phones.values())[:_MAX_VARIANTS]
 
@@ -174,7 +174,7 @@ class Reader:
 
     def _looked_up(self, text: str) -> list[Entry]:
         """Entries that have the same capitals come first."""
-        found = self._lexicon.lookup(text, self._phone_set) if self._lexicon else []
+        found = self._lexicon.lookup(text, self.phone_set) if self._lexicon else []
         return sorted(found, key=lambda entry: entry.term.text != text)
 
 

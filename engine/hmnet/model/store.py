@@ -5,11 +5,13 @@ import re
 from pathlib import Path
 
 from hmnet.errors import UnknownModelError
+from hmnet.text.choosing import choose_language
 
 CARD_FILE = "model.json"
 SHARED_FOLDER = "_shared"  # files that several models use
-DEFAULT_MODEL = "ja-neural"
+DEFAULT_MODEL = "ja-en-neural"
 ALIGNING_MODEL = "ja-hmnet"
+_ALIGNING_MODELS = {"ja": ALIGNING_MODEL, "en": "en-neural"}
 ADAPTING_MODEL = "ja-hmnet"
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
 
@@ -24,6 +26,13 @@ def file_name(part: str, checksum: str) -> str:
 
 def default_model() -> str:
     return os.environ.get("HMNET_DEFAULT_MODEL") or DEFAULT_MODEL
+
+
+def aligning_model(transcript: str, language: str) -> str:
+    """Return the bundled model that aligns a text when none is named."""
+    if language == "auto":
+        language = choose_language(transcript, list(_ALIGNING_MODELS))
+    return _ALIGNING_MODELS.get(language, ALIGNING_MODEL)
 
 
 class Store:

@@ -23,11 +23,13 @@ _LEAD_IN = 0.15  # what a new language's segment gets of the pause before it
 _BEAM = 0.4
 _LONGEST_WAIT = 4.0
 # The start that the present language has. It is large within a sentence, which may hold foreign words.
-_START_AFTER_TURN_PAUSE = 0.1
+_START_AFTER_TURN_PAUSE = 0.15
 _START_AFTER_PHRASE_PAUSE = 0.6
 _START_WITHOUT_PAUSE = 1.2
-_FIRST_LANGUAGE_START = 0.1
-_OTHER_LANGUAGE_HANDICAP = 0.9  # to lose speech is worse than to write nonsense
+_FIRST_LANGUAGE_START = 0.2
+# To lose speech is worse than to write nonsense, so what would be rejected starts behind.
+_TRAINED_LANGUAGE_HANDICAP = 0.3  # a language of the network that the model lacks
+_OTHER_LANGUAGE_HANDICAP = 0.9
 
 
 class Decided(NamedTuple):
@@ -44,10 +46,13 @@ class LanguageIdentifier:
         """`languages` are the model's. The network's other classes all count as `und`."""
         self._outputs = outputs
         self._frame_seconds = 1 / frame_rate
-        self._classes = [*languages, OTHER_LANGUAGE]
-        merged = [name if name in languages else OTHER_LANGUAGE for name in outputs.classes]
-        self._merging = np.equal.outer(merged, self._classes).astype(np.float32)
-        self._present = 0  # the number of the class
+        self._classes = [name if name in languages else OTHER_LANGUAGE for name in outputs.classes]
+        self._handicaps = np.array(
+            [0.0 if name in languages else _TRAINED_LANGUAGE_HANDICAP for name in outputs.classes]
+        )
+        self._handicaps[-1] = _OTHER_LANGUAGE_HANDICAP
+        self._first = outputs.classes.index(languages[0])
+        self._present = self._first  # the number of the class
         self._pause = _TURN_PAUSE  # so far; it is not counted beyond that
         self.waiting: list[Step] = []
         self._begin_competition(0, _TURN_PAUSE)
@@ -98,7 +103,7 @@ class LanguageIdentifier:
         """Return (frames, classes)."""
         if not len(scores):
             return np.empty((0, len(self._classes)), np.float32)
-        return self._outputs.class_posteriors(scores) @ self._merging
+        return self._outputs.class_posteriors(scores)
 
     def _follow_pauses(self, posteriors: Floats) -> tuple[int, float]:
         """Return the last frame at which speech follows a pause, and that pause; or zeros."""
@@ -118,11 +123,9 @@ class LanguageIdentifier:
 
     def _rival(self) -> tuple[int, float]:
         """Return the best of the other classes, and its lead over the present one."""
-        totals = self._seconds.copy()
-        totals[0] += _FIRST_LANGUAGE_START
-        totals[self._present] += _start_after(self._pause_before)
-        if self._classes[self._present] != OTHER_LANGUAGE:
-            totals[-1] -= _OTHER_LANGUAGE_HANDICAP
+        totals = self._seconds - self._handicaps
+        totals[self._present] = self._seconds[self._present] + _start_after(self._pause_before)
+        totals[self._first] += _FIRST_LANGUAGE_START
         leads = totals - totals[self._present]
         leads[self._present] = -np.inf
         return int(leads.argmax()), float(leads.max())

@@ -11,7 +11,7 @@ from pydantic import Field
 from hmnet.errors import InputError
 from hmnet.formats import WRITERS, AlignmentFormat, Format, RecordingInfo, to_json
 from hmnet.formats.retiming import Subtitles
-from hmnet.model.store import ALIGNING_MODEL
+from hmnet.model.store import aligning_model
 from hmnet.options import Options, Settings, TextType
 from hmnet.results import Done, Result
 from hmnet_server.errors import error_body
@@ -79,7 +79,8 @@ async def align(
     if not text:
         raise InputError("the form needs the transcript in the field `text`")
     options = _options(query, upload, _ALIGN_FIELDS)
-    model = await service.registry.get(query.model or ALIGNING_MODEL)
+    usual_model = aligning_model(text if query.text_type == "text" else "", options.language)
+    model = await service.registry.get(query.model or usual_model)
     job = Job(service, request, upload, query, model, options)
     result, subtitles = await job.align(text, query.text_type)
     return await formatted_response(service, result, query.format, _recording_info(job, subtitles))

@@ -72,15 +72,16 @@ def fit_network(
     """Start from a model, from what `fit_encoder` saved, or from the recipe's encoder."""
     from hmnet_training.neural.fitting import fit
 
+    targets = targets_of(corpora)
     if isinstance(origin, Published):
-        only_phones = next(iter(corpora.values())).corpus.phones if len(corpora) == 1 else ()
-        start = published_weights(origin.folder, only_phones)
+        first_phones = next(iter(corpora.values())).corpus.phones
+        start = published_weights(origin.folder, first_phones, sum(targets.sizes))
     elif origin:
         start = Weights(settings.shape, restore(origin))
     else:
         start = _pretrained(settings)
     clips = join_clips(speech_sources(corpora, settings), folder)
-    trained = fit(clips, read_noises(settings.noises), targets_of(corpora), start, settings, folder, cache)
+    trained = fit(clips, read_noises(settings.noises), targets, start, settings, folder, cache)
     return compress(trained if head_only else start.arrays | trained)
 
 

@@ -37,6 +37,7 @@ class NetworkSettings(Strict):
 
     shape: NetworkShape = NetworkShape()
     encoder: str = "openai/whisper-base"  # where the weights start from; if empty, they are random
+    start_from: str = ""  # a published model, whose weights and shape take the place of `encoder` and `shape`
     # Of audio, from which the encoder first learns to work in chunks. The model then holds its own copy of it.
     streaming_minutes: float = Field(0, ge=0)
     # Keep the encoder as it is. A CPU caches its output for this many passes over the speech; a GPU needs no cache.

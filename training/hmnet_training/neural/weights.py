@@ -28,8 +28,8 @@ def whisper_weights(repository: str, shape: NetworkShape) -> Weights:
     return Weights(shape, read_whisper(downloaded, shape.layers))
 
 
-def published_weights(folder: Path, phones: tuple[str, ...]) -> Weights:
-    """Return a model's network, with the outputs of its own language if it has these phones, and otherwise none."""
+def published_weights(folder: Path, phones: tuple[str, ...], outputs: int) -> Weights:
+    """Return a model's network. If it has these phones, its own language's outputs are the first of the new ones."""
     card = read_card(folder)
     if not isinstance(card.scorer, Network):
         raise InputError(f"{card.name} is not a network, so a network cannot start from it")
@@ -38,7 +38,10 @@ def published_weights(folder: Path, phones: tuple[str, ...]) -> Weights:
     output_layer = {name: stored.pop(name) for name in ("output.weight", "output.bias")}
     if card.phones == phones:
         own = card.shared_outputs.columns(card.language) if card.shared_outputs else slice(None)
-        stored |= {name: array[..., own] for name, array in output_layer.items()}
+        for name, array in output_layer.items():
+            kept = array[..., own]
+            stored[name] = np.zeros((*kept.shape[:-1], outputs), kept.dtype)
+            stored[name][..., : kept.shape[-1]] = kept
     return Weights(card.scorer.shape, decompress(stored))
 
 
