@@ -12,7 +12,7 @@ _LEAST_OTHER_SPEECH = 0.3  # seconds; less may be a breath before a sentence of 
 # The log odds that the words end a sentence, and the seconds of pause that then end a segment.
 _COMPLETE_LOG_ODDS = 3.0
 _COMPLETE_SILENCE = 0.35
-_UNFINISHED_LOG_ODDS = 1.0  # as after a particle
+_UNFINISHED_LOG_ODDS = 1.7  # as after a particle
 _UNFINISHED_SILENCE = 1.3
 _WORDS_JUDGED = 10
 
@@ -52,4 +52,6 @@ def _silence_after(task: Task, labels: Sequence[int]) -> float:
     log_odds = punctuator.sentence_end_log_odds([term.text for term in terms if term.kind != "filler"])
     if log_odds >= _COMPLETE_LOG_ODDS:
         return _COMPLETE_SILENCE
-    return _UNFINISHED_SILENCE if log_odds <= _UNFINISHED_LOG_ODDS else USUAL_ENDPOINT_SILENCE
+    if log_odds <= _UNFINISHED_LOG_ODDS and len(terms) > 1:  # a lone word may be a whole reply
+        return _UNFINISHED_SILENCE
+    return USUAL_ENDPOINT_SILENCE

@@ -30,6 +30,8 @@ _FIRST_LANGUAGE_START = 0.2
 # To lose speech is worse than to write nonsense, so what would be rejected starts behind.
 _TRAINED_LANGUAGE_HANDICAP = 0.3  # a language of the network that the model lacks
 _OTHER_LANGUAGE_HANDICAP = 0.9
+# Training has few real voices in other languages, so the network gives new ones too small a posterior.
+_OTHER_LANGUAGE_WEIGHT = 3
 
 
 class Decided(NamedTuple):
@@ -87,7 +89,9 @@ class LanguageIdentifier:
         return decided
 
     def _count(self, posteriors: Floats) -> None:
-        self._seconds += posteriors.sum(axis=0) * self._frame_seconds
+        seconds = posteriors.sum(axis=0) * self._frame_seconds
+        seconds[-1] *= _OTHER_LANGUAGE_WEIGHT
+        self._seconds += seconds
 
     def _leader(self) -> int:
         rival, lead = self._rival()

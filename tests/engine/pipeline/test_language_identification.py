@@ -66,7 +66,7 @@ def test_a_doubtful_word_leans_to_the_first_language_and_to_the_conversation():
 
 def test_a_language_that_the_model_lacks_needs_long_evidence():
     assert languages_of_speech(("en", 3), ("pause", 1), ("ja", 0.4), languages=["ja"]) == ["und", "ja"]
-    assert languages_of_speech(("und", 0.7), ("pause", 1)) == ["ja"]
+    assert languages_of_speech(("und", 0.36), ("pause", 1)) == ["ja"]
 
 
 def test_clear_speech_waits_for_less_than_a_second():

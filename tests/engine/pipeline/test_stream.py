@@ -66,9 +66,9 @@ def test_threads_can_share_a_recognizer(recognizer):
     assert together == [recognizer.recognize(samples, sample_rate=RATE) for samples in recordings]
 
 
-def test_guesses_bring_words_and_the_end_of_speech_sooner_and_change_no_word(neural, monkeypatch):
+def test_provisional_scores_bring_words_and_the_end_of_speech_sooner_and_change_no_word(neural, monkeypatch):
     def listen():
-        stream, samples = neural.stream(), talk(HOTEL, THANKS, pause=2)
+        stream, samples = neural.stream(endpoint_silence=0.9), talk(HOTEL, THANKS, pause=2)
         timed = [(n, event) for n in range(0, len(samples), 800) for event in stream.feed(samples[n : n + 800])]
         word = next(n for n, event in timed if isinstance(event, Partial) and "予約" in event.text)
         return word, *next((n, event.segment.text) for n, event in timed if isinstance(event, Final))
@@ -153,3 +153,20 @@ def test_memory_stays_flat_and_times_do_not_drift(gaussian):
     finally:
         tracemalloc.stop()
     assert last.end == pytest.approx(first.end + 101 * len(turn) / RATE, abs=0.1)
+
+
+def test_a_pause_ends_a_complete_sentence_but_not_one_that_stops_at_a_particle(neural):
+    def without_silence(samples):
+        loud = np.flatnonzero(np.abs(samples) > 200)
+        return samples[loud[0] : loud[-1]]
+
+    def texts(*parts, pause, **options):
+        gap = np.zeros(round(pause * RATE), np.int16)
+        first, second = (without_silence(say(part)) for part in parts)
+        speech = np.concatenate([gap, first, gap, second, gap])
+        return [plain(segment.text) for segment in neural.recognize(speech, sample_rate=RATE, **options).segments]
+
+    assert texts(THANKS, HOTEL, pause=0.8) == [THANKS, HOTEL]
+    assert texts(THANKS, HOTEL, pause=0.8, endpoint_silence=0.9) == [THANKS + HOTEL]
+    assert len(texts("それで私は", "資料を送ります", pause=1.2)) == 1
+    assert len(texts("それで私は", "資料を送ります", pause=1.2, endpoint_silence=0.7)) == 2

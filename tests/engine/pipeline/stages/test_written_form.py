@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from itertools import pairwise
 
@@ -73,7 +74,7 @@ def test_a_stream_settles_marks_before_the_segment_ends_and_agrees_with_a_file(r
     events = [event for piece in np.array_split(audio, 70) for event in stream.feed(piece)] + stream.finish()
     [final] = [event.segment for event in events if isinstance(event, Final)]
     partials = [event for event in events if isinstance(event, Partial)]
-    assert "すみません。" in partials[-1].stable
+    assert re.match("すみません[、。].+ですか？", partials[-1].stable)
     assert all(final.text.startswith(each.stable) and each.text.startswith(each.stable) for each in partials)
     assert final.text == "".join(word.text + word.punctuation for word in final.words)
     assert final.text == recognizer.recognize(audio, sample_rate=RATE, endpoint_silence=1.5).text
