@@ -5,6 +5,7 @@ import logging
 from pathlib import Path
 
 from hmnet._util.textfile import read_text
+from hmnet.options import USUAL_ENDPOINT_SILENCE
 from hmnet.recognizer import load
 from hmnet.text import writing_for
 from hmnet.text.mark_model import MarkModel
@@ -25,7 +26,9 @@ def train_wording(folder: Path, language: str, texts: list[str]) -> None:
 
 def tune_pauses(folder: Path, model: str, manifest: Path) -> None:
     recognizer = load(model)
-    outcomes = evaluate(recognizer, read_source(manifest), punctuation=False).outcomes
+    speech = read_source(manifest)
+    # By default a segment's end depends on the weights that are being fitted.
+    outcomes = evaluate(recognizer, speech, punctuation=False, endpoint_silence=USUAL_ENDPOINT_SILENCE).outcomes
     recordings = [pauses.Recording(outcome.utterance.text, outcome.result.segments) for outcome in outcomes]
     weights = pauses.tune(MarkModel.load(folder / WORDING_FILE), recordings, recognizer.model.writing)
     pauses.save(weights, folder / PAUSES_FILE)
