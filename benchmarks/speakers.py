@@ -1,4 +1,7 @@
-"""Words with the wrong speaker, the CPU time that speakers add, and the race against other diarisers."""
+"""Words with the wrong speaker, the CPU time that speakers add, and the race against other diarisers.
+
+Each recording is recognised once. Every system then labels the same words.
+"""
 
 import json
 import random
@@ -6,125 +9,119 @@ import subprocess
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import numpy as np
 import soundfile
 
 import hmnet
 from common import parser, row, table
 from conversations import RATE, Conversation, dialogues, joined, meetings, utterances_by_speaker
-from hmnet.results import Word
+from hmnet.results import Result, Word
+from hmnet.speakers.diarization import SpeakerTracker, label_recording
+from hmnet.speakers.embeddings import SegmentEmbeddings, embed_segment
 from hmnet_training.evaluation.speakers import ReferenceTurn, turn_of, wrong_speakers
 from hmnet_training.speakers.projection import HELD_OUT
 
-_TIMED_SHARE = 3  # every third recording is also recognised without speakers
 
-
-class Outcome(NamedTuple):
-    """One recording's words, with speakers."""
+class Recognised(NamedTuple):
+    """A conversation's words, as yet without speakers."""
 
     conversation: Conversation
-    words: list[Word]
-    cpu: float = 0
+    result: Result
+    cpu: float
 
 
-def recognised(recognizer: hmnet.Recognizer, conversation: Conversation, **options: Any) -> Outcome:
+def recognise(model: str, conversations: Sequence[Conversation]) -> list[Recognised]:
+    recognizer = hmnet.load(model)
+    for conversation in (conversations[0], conversations[-1]):  # a warm-up in each language
+        recognizer.recognize(conversation.samples[: 5 * RATE], sample_rate=RATE, speakers="auto")
+    recognised = []
+    for conversation in conversations:
+        started = time.process_time()
+        result = recognizer.recognize(conversation.samples, sample_rate=RATE, jobs=1)
+        recognised.append(Recognised(conversation, result, time.process_time() - started))
+    return recognised
+
+
+def measure_hmnet(recordings: Sequence[Recognised]) -> float:
+    """Return the CPU seconds of labelling them as files."""
     started = time.process_time()
-    result = recognizer.recognize(conversation.samples, sample_rate=RATE, jobs=1, **options)
-    return Outcome(conversation, result.words, time.process_time() - started)
+    embedded = [embeddings_of(recording) for recording in recordings]
+    as_files = [label_recording(segments, None) for segments in embedded]
+    cpu = time.process_time() - started
+    counts = [count_of(recording.conversation.turns) for recording in recordings]
+    with_counts = list(map(label_recording, embedded, counts))
+    as_streams = [list(map(SpeakerTracker(None).label, segments)) for segments in embedded]
+    for system, labels in (("file", as_files), ("file, number stated", with_counts), ("stream", as_streams)):
+        report(system, recordings, map(chain.from_iterable, labels))
+    return cpu
 
 
-def streamed(recognizer: hmnet.Recognizer, conversation: Conversation) -> Outcome:
-    stream = recognizer.stream(sample_rate=RATE, speakers="auto")
-    events = stream.feed(conversation.samples) + stream.finish()
-    finals = [event.segment for event in events if isinstance(event, hmnet.Final)]
-    return Outcome(conversation, [word for final in finals for word in final.words])
+def embeddings_of(recording: Recognised) -> list[SegmentEmbeddings]:
+    times = [[(word.start, word.end) for word in segment.words] for segment in recording.result.segments]
+    return [embed_segment(recording.conversation.samples, 0, np.array(own)) for own in times if own]
 
 
-def report(system: str, outcomes: Sequence[Outcome]) -> None:
-    groups = defaultdict(list)
-    for outcome in outcomes:
-        for group in outcome.conversation.groups:
-            groups[group].append(outcome)
-    for group, own in groups.items():
-        words = sum(len(outcome.words) for outcome in own)
-        wrong = sum(wrong_speakers(outcome.words, outcome.conversation.turns) for outcome in own)
-        counted = sum(count_of(outcome.words) == count_of(outcome.conversation.turns) for outcome in own)
-        row(system, group, words, 100 * wrong / words, f"{counted} of {len(own)}")
+def measure_peer(python: str, setting: str, recordings: Sequence[Recognised]) -> float:
+    """Give each word the speaker of the peer's turn, and return the peer's CPU seconds."""
+    with tempfile.TemporaryDirectory() as folder:
+        for conversation, *_ in recordings:
+            soundfile.write(Path(folder, f"{conversation.name}.wav"), conversation.samples.clip(-1, 1), RATE)
+        command = [python, str(Path(__file__).with_name("speakers_peer.py")), setting, folder]
+        reply = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    labels = []
+    for conversation, result, _ in recordings:
+        turns = [ReferenceTurn(*turn) for turn in reply["turns"][conversation.name]]
+        labels.append([turn_of(word, turns).speaker for word in result.words])
+    report(setting, recordings, labels)
+    return float(reply["cpu"])
+
+
+def report(system: str, recordings: Sequence[Recognised], labels: Iterable[Iterable[str]]) -> None:
+    counts = defaultdict(list)
+    for (conversation, result, _), own in zip(recordings, labels, strict=True):
+        words = [replace(word, speaker=label) for word, label in zip(result.words, own, strict=True)]
+        turns = conversation.turns
+        for group in conversation.groups:
+            counts[group].append((len(words), wrong_speakers(words, turns), count_of(words) == count_of(turns)))
+    for group, rows in counts.items():
+        word_count, wrong, counted_right = np.sum(rows, axis=0)
+        row(system, group, word_count, 100 * wrong / word_count, f"{counted_right} of {len(rows)}")
 
 
 def count_of(spoken: Sequence[Word] | Sequence[ReferenceTurn]) -> int:
     return len({part.speaker for part in spoken})
 
 
-def seconds_of(outcomes: Sequence[Outcome]) -> float:
-    return sum(len(outcome.conversation.samples) for outcome in outcomes) / RATE
-
-
-def race(python: str, setting: str, outcomes: Sequence[Outcome]) -> float:
-    """Give hmnet's words the speakers of the peer's turns, and return the peer's real-time factor."""
-    with tempfile.TemporaryDirectory() as folder:
-        for conversation, *_ in outcomes:
-            soundfile.write(Path(folder, f"{conversation.name}.wav"), conversation.samples.clip(-1, 1), RATE)
-        command = [python, str(Path(__file__).with_name("speakers_peer.py")), setting, folder]
-        reply = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-    relabelled = []
-    for conversation, words, _ in outcomes:
-        turns = [ReferenceTurn(*turn) for turn in reply["turns"][conversation.name]]
-        relabelled.append(
-            Outcome(conversation, [replace(word, speaker=turn_of(word, turns).speaker) for word in words])
-        )
-    report(setting, relabelled)
-    return float(reply["cpu"]) / seconds_of(outcomes)
-
-
-def long_recordings(corpora: Path) -> list[Conversation]:
-    """All that the one prolific Japanese speaker said, and all of LibriSpeech's test set as one meeting."""
+def conversations_of(corpora: Path, split: str) -> list[Conversation]:
+    if split != "long":
+        return [*dialogues(corpora, split), *meetings(corpora, split)]
     [alone] = [own for own in utterances_by_speaker(corpora / "ja/train.tsv") if own[0].speaker == HELD_OUT]
-    together = [utterance for own in utterances_by_speaker(corpora / "libri/test.tsv") for utterance in own]
-    rng = random.Random(0)
-    rng.shuffle(together)
-    return [joined(name, (name,), own, rng) for name, own in (("one speaker", alone), ("ten speakers", together))]
+    return [joined("long", ("one speaker",), alone, random.Random(0))]
 
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--model", default="ja-en-neural")
+    arguments.add_argument("--model", default="ja-neural")
     arguments.add_argument("--split", default="test", choices=["dev", "test", "long"])
-    arguments.add_argument("--stream", action="store_true", help="measure streams too")
     arguments.add_argument("--peer", nargs=2, action="append", default=[], metavar=("PYTHON", "SETTING"))
     given = arguments.parse_args()
-    if given.split == "long":
-        conversations = long_recordings(given.corpora)
-    else:
-        conversations = [*dialogues(given.corpora, given.split), *meetings(given.corpora, given.split)]
+    recordings = recognise(given.model, conversations_of(given.corpora, given.split))
 
-    recognizer = hmnet.load(given.model)
-    for conversation in (conversations[0], conversations[-1]):  # a warm-up in each language
-        recognizer.recognize(conversation.samples[: 10 * RATE], sample_rate=RATE, speakers="auto")
     table(given.model, ["System", "Recordings", "Words", "Wrong speaker, %", "Right number of speakers"])
-    outcomes = []
-    timed = []
-    for number, conversation in enumerate(conversations):
-        outcomes.append(recognised(recognizer, conversation, speakers="auto"))
-        if given.split != "long" and number % _TIMED_SHARE == 0:
-            timed.append((outcomes[-1], recognised(recognizer, conversation)))
-    report("file", outcomes)
-    factors = {}
-    if timed:
-        for name, own in zip(("with speakers", "without"), zip(*timed, strict=True), strict=True):
-            factors[name] = sum(outcome.cpu for outcome in own) / seconds_of(own)
+    cpu = {"recognition": sum(recording.cpu for recording in recordings), "speakers": measure_hmnet(recordings)}
     for python, setting in given.peer:
-        factors[setting] = race(python, setting, outcomes)
-    if given.stream:
-        report("stream", [streamed(recognizer, conversation) for conversation in conversations])
+        cpu[setting] = measure_peer(python, setting, recordings)
 
-    table(f"CPU, in {seconds_of(outcomes) / 60:.0f} minutes of audio", ["System", "RTF"])
-    for name, factor in factors.items():
-        row(name, factor)
+    seconds = sum(recording.result.duration for recording in recordings)
+    table(f"CPU, in {seconds / 60:.0f} minutes of audio", ["Work", "RTF"])
+    for name, cpu_seconds in cpu.items():
+        row(name, cpu_seconds / seconds)
 
 
 if __name__ == "__main__":

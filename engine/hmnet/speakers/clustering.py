@@ -10,7 +10,7 @@ from Bio.Cluster import treecluster
 from hmnet._util.arrays import Floats
 from hmnet.speakers.embeddings import SegmentEmbeddings
 
-SAME_SPEAKER = 0.55  # the similarity above which clusters merge
+SAME_SPEAKER = 0.52  # the similarity above which clusters merge
 _NOISE_SECONDS = 0.5  # in the embedding of a clip this long, there is as much noise as speaker
 _DOUBT = 0.2  # how much further from every speaker a cluster of one second must be, to be another
 # Seconds of all speech, and the least that a speaker must then have. A long recording has more stray sounds.
