@@ -33,9 +33,9 @@ def say_low(text):
     return soxr.resample(say(text, speed=1.25, half_tone=-5), 0.8 * RATE, RATE)
 
 
-def dialogue(pause=0.2):
+def dialogue(pause=0.2, reply=THANKS):
     """Return three turns by two speakers, and the times of the turns. The pauses are too short to end a segment."""
-    turns = [_trimmed(samples) for samples in (say(HOTEL), say_low(THANKS), say(WEATHER))]
+    turns = [_trimmed(samples) for samples in (say(HOTEL), say_low(reply), say(WEATHER))]
     gap = np.zeros(round(pause * RATE), np.int16)
     starts = np.cumsum([0] + [len(turn) + len(gap) for turn in turns[:-1]])
     times = [(start / RATE, (start + len(turn)) / RATE) for start, turn in zip(starts, turns, strict=True)]

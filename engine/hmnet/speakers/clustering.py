@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 from Bio.Cluster import treecluster
@@ -51,7 +51,7 @@ def _linked(clips: Sequence[Cluster], threshold: float) -> list[Cluster]:
     tree = treecluster(None, method="a", distancematrix=-(means @ means.T).astype(np.float64))
     merges = sum(-tree[step].distance > threshold for step in range(len(tree)))
     numbers = tree.cut(len(clips) - merges)
-    return [_merged([clips[index] for index in np.flatnonzero(numbers == number)]) for number in np.unique(numbers)]
+    return [_merged(list(compress(clips, numbers == number))) for number in np.unique(numbers)]
 
 
 def _absorbed(clusters: Sequence[Cluster], threshold: float) -> list[Cluster]:
@@ -59,7 +59,7 @@ def _absorbed(clusters: Sequence[Cluster], threshold: float) -> list[Cluster]:
     kept: list[Cluster] = []
     for cluster in _longest_first(clusters):
         similarities = _means(kept) @ cluster.mean if kept else np.array([-np.inf])
-        nearest = similarities.argmax()
+        nearest = int(similarities.argmax())
         if similarities[nearest] > threshold:
             kept[nearest] = _merged([kept[nearest], cluster])
         else:

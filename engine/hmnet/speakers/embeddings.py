@@ -51,7 +51,8 @@ def loud_stretches(samples: Floats, start: float, end: float) -> Doubles:
         return np.array([(start, end)])
     levels = np.array([stretch.std() for stretch in np.array_split(samples, count)])
     edges = np.linspace(start, end, count + 1).round(3)
-    return np.stack([edges[:-1], edges[1:]], axis=1)[levels >= _SPEECH_LEVEL * levels.max()]
+    loud = np.flatnonzero(levels >= _SPEECH_LEVEL * levels.max())
+    return np.stack([edges[loud], edges[loud + 1]], axis=1)
 
 
 def cut_into_clips(times: Doubles) -> Iterator[Doubles]:

@@ -77,7 +77,7 @@ def test_speech_that_a_grammar_rejects_has_a_speaker(gaussian):
 
 
 def test_speech_in_another_language_is_divided_into_turns(gaussian):
-    samples, times = dialogue()
+    samples, times = dialogue(reply=THANKS + WEATHER)
     stream = SegmentStream(gaussian.model, Options(), RATE, keep_audio=True)
     [heard] = [output for output in stream.feed(samples) + stream.flush() if isinstance(output, FinishedSegment)]
     rejected = heard.in_other_language()
