@@ -126,14 +126,14 @@ def test_a_profile_is_made_and_evaluated(folder):
 
 
 def test_models_are_listed():
-    assert [model["name"] for model in json.loads(run("models", "--json")[1]) if model["default"]] == ["ja-neural"]
+    assert [model["name"] for model in json.loads(run("models", "--json")[1]) if model["default"]] == ["ja-en-neural"]
 
 
 def test_an_option_that_cannot_be_honoured_is_an_error(folder):
     assert run("recognize", folder / "a.wav", "--voice", "male") == (
         1,
         "",
-        "hmnet: the model ja-neural has no male voice set, only pooled\n",
+        "hmnet: the model ja-en-neural has no male voice set, only pooled\n",
     )
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import hmnet
 from hmnet import Done, Final, InputError, UnknownModelError
 from hmnet_client import AsyncClient, Client, ServerError
 from serving import free_port
@@ -24,7 +25,7 @@ def test_the_client_returns_what_the_engine_does(server, gaussian, hotel_wav):
         assert "ja-large" in [summary.name for summary in client.models()]
 
 
-def test_the_asynchronous_client(server, neural, hotel_wav):
+def test_the_asynchronous_client(server, hotel_wav):
     async def use():
         async with AsyncClient(server.url) as client, client.stream(RATE) as stream:
             await stream.feed(say(HOTEL))
@@ -32,7 +33,7 @@ def test_the_asynchronous_client(server, neural, hotel_wav):
             return await client.recognize(hotel_wav), [event async for event in stream]
 
     result, events = asyncio.run(use())
-    assert result == neural.recognize(hotel_wav)
+    assert result == hmnet.load().recognize(hotel_wav)
     assert events[-2:] == [Final(result.segments[0]), Done(result.duration)]
 
 

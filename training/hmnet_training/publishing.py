@@ -1,7 +1,7 @@
 """Putting a model into a folder of models, so that readers see the old one or the new one and never a part."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -50,9 +50,18 @@ def check_name_is_free(name: str, models: Path) -> None:
 
 
 def publish(
-    card: Card, parts: Mapping[Part, Arrays], models: Path, *, share_vocabulary: bool = False, replace: bool = True
+    card: Card,
+    parts: Mapping[Part, Arrays],
+    models: Path,
+    *,
+    copies: Sequence[Path] = (),
+    share_vocabulary: bool = False,
+    replace: bool = True,
 ) -> Path:
-    """Return the model's folder. Publishers take turns, since each removes the files that no card names."""
+    """Return the model's folder. Publishers take turns, since each removes the files that no card names.
+
+    `copies` are the files of the card's other languages.
+    """
     folder = models / card.name
     vocabulary_folder = models / SHARED_FOLDER if share_vocabulary else folder
     try:
@@ -61,7 +70,7 @@ def publish(
             if not replace:
                 check_name_is_free(card.name, models)
             try:
-                _write_model(card, parts, folder, vocabulary_folder)
+                _write_model(card, parts, copies, folder, vocabulary_folder)
             finally:  # the old version's files, or after a failure the new one's
                 _remove_unused_files(models, {folder, vocabulary_folder})
     except OSError as error:
@@ -69,10 +78,14 @@ def publish(
     return folder
 
 
-def _write_model(card: Card, parts: Mapping[Part, Arrays], folder: Path, vocabulary_folder: Path) -> None:
+def _write_model(
+    card: Card, parts: Mapping[Part, Arrays], copies: Sequence[Path], folder: Path, vocabulary_folder: Path
+) -> None:
     """The card comes last, and switches readers to the new files at once."""
     folder.mkdir(exist_ok=True)
     vocabulary_folder.mkdir(exist_ok=True)
+    for path in copies:
+        write_whole(folder / path.name, path.read_bytes())
     checksums = {}
     for part, arrays in parts.items():
         data = safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in arrays.items()})

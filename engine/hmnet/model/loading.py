@@ -100,7 +100,7 @@ def load_decoding_network(folder: Path, card: Card, unit: Unit) -> DecodingNetwo
 
 
 def read_arrays(folder: Path, part: str, checksum: str) -> Arrays:
-    path = _find_file(folder, part, checksum)
+    path = find_file(folder, part, checksum)
     data = path.read_bytes()
     _compare_checksums(path, hashlib.sha256(data).hexdigest(), checksum)
     return safetensors.numpy.load(data)
@@ -111,7 +111,7 @@ def check_files(folder: Path, card: Card) -> None:
     parts: set[Part] = {"acoustic", card.scorer_part, *card.units}
     with _damage_reported(folder):
         for part in sorted(parts):
-            path = _find_file(folder, part, card.files[part])
+            path = find_file(folder, part, card.files[part])
             status = path.stat()
             found = _file_checksum(path.absolute(), status.st_size, status.st_ctime_ns, status.st_mtime_ns)
             _compare_checksums(path, found, card.files[part])
@@ -119,7 +119,7 @@ def check_files(folder: Path, card: Card) -> None:
         check_files(folder, other)
 
 
-def _find_file(folder: Path, part: str, checksum: str) -> Path:
+def find_file(folder: Path, part: str, checksum: str) -> Path:
     """Return the model's own file, unless it has none and a shared or bundled one exists."""
     name = file_name(part, checksum)
     for place in (folder, folder.parent / SHARED_FOLDER, *BUNDLED.glob("*/")):

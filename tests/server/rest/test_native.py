@@ -162,7 +162,7 @@ def test_models_come_and_go_without_a_restart(server, hotel_wav):
     assert (damaged.status_code, "mine is damaged" in damaged.text) == (422, True)
     listed = {model["id"]: model for model in httpx.get(f"{server.url}/v1/models").json()["data"]}
     assert listed["mine"]["error"]
-    assert (listed["ja-neural"]["default"], version("ja-hmnet")) == (True, first)
+    assert (listed["ja-en-neural"]["default"], version("ja-hmnet")) == (True, first)
 
 
 def test_work_is_counted_and_logged_without_its_text(server):

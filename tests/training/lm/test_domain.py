@@ -1,7 +1,7 @@
 import pytest
 
 import hmnet
-from hmnet.model.store import BUNDLED
+from hmnet.model.store import BUNDLED, file_name
 from hmnet.text import writing_for
 from hmnet.text.terms import Entry, Term
 from hmnet_training.lm import domain
@@ -47,3 +47,12 @@ def test_a_name_that_is_taken_during_the_work_is_not_replaced(tmp_path, monkeypa
     with pytest.raises(hmnet.InputError, match="--force"):
         publish_domain_model(tmp_path / "domain.txt", BUNDLED / "ja-hmnet", "inn", 0.5, None, tmp_path, 1)
     assert rival.read_text() == "the rival's card"
+
+
+def test_a_domain_model_holds_the_files_of_its_other_language_too(tmp_path):
+    (tmp_path / "text.txt").write_text("部屋を予約します\n", "utf-8")
+    folder = publish_domain_model(tmp_path / "text.txt", BUNDLED / "ja-en-neural", "mine", 0.5, None, tmp_path, 1)
+    card = hmnet.load(folder).model.card
+    assert card.languages == ["ja", "en"]
+    needed = {file_name(*file) for each in (card, *card.other_languages) for file in each.files.items()}
+    assert {path.name for path in folder.glob("*.safetensors")} == needed

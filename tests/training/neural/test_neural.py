@@ -1,4 +1,5 @@
 import numpy as np
+import pyopenjtalk
 import pytest
 from safetensors.numpy import save_file
 
@@ -17,7 +18,7 @@ from hmnet_training.neural.topology import entry_loop_hmnet, target_states
 from hmnet_training.neural.weights import Weights
 from hmnet_training.recipe import Recipe
 from hmnet_training.run import train
-from synthetic import HOTEL, RATE, THANKS, plain, say, talk
+from synthetic import HOTEL, RATE, THANKS, encode, plain, say, talk
 
 SHAPE = NetworkShape(width=32, heads=2, layers=2, taps=(1, 2), head_width=16, chunk=4, history=8, delay=2)
 FROM_SCRATCH = """
@@ -97,7 +98,7 @@ def test_an_encoder_learns_to_give_in_chunks_what_it_gives_for_whole_rows(tmp_pa
 
 
 def test_bundled_weights_cannot_overflow_without_vnni(neural):
-    arrays = read_arrays(BUNDLED / "ja-neural", "acoustic", neural.model.card.files["acoustic"])
+    arrays = read_arrays(BUNDLED / "ja-neural", "network", neural.model.card.files["network"])
     assert (
         2 * 255 * max(np.abs(array.astype(int)).max() for array in arrays.values() if array.dtype == np.int8) < 1 << 15
     )
@@ -122,6 +123,26 @@ def recognised(recognizer):
 
 def test_a_network_trains_publishes_and_recognises(make):
     assert "予約" in recognised(make("net"))
+
+
+def test_two_languages_share_a_network_that_tells_them_apart(corpus, work, tmp_path):
+    """The second language is the first one played backwards, and spelt in letters."""
+    pytest.importorskip("torch")
+    rows = ["audio\ttext"]
+    for number, line in enumerate((corpus / "train.tsv").read_text("utf-8").splitlines()[1:-1]):
+        text = line.split("\t")[1]
+        (tmp_path / f"{number}.wav").write_bytes(encode(say(text)[::-1]))
+        rows.append(f"{number}.wav\t{pyopenjtalk.g2p(text).replace(' ', '').lower()[::-1]}")
+    (tmp_path / "backwards.tsv").write_text("\n".join(rows))
+    languages = 'languages = { recipes = { ja = "ja.toml", xx = "xx.toml" }, shares = { ja = 1, xx = 1 } }'
+    (tmp_path / "ja.toml").write_text(FROM_SCRATCH + languages)
+    (tmp_path / "xx.toml").write_text(f"base = 'ja.toml'\nlanguage = 'xx'\nspeech.train = ['{tmp_path}/backwards.tsv']")
+
+    recipe = Recipe.read(tmp_path / "ja.toml", {"network": {"harshness": 0}}, tuned=False)
+    recognizer = hmnet.load(train(recipe, corpus, work, tmp_path / "models", jobs=1))
+    assert "予約" in recognised(recognizer)
+    backwards = recognizer.recognize(say("広島で部屋を予約します")[::-1], sample_rate=RATE)
+    assert [(segment.language, segment.text) for segment in backwards.segments] == [("und", "")]
 
 
 def test_a_head_on_a_frozen_encoder_holds_only_its_own_weights(make, tmp_path, monkeypatch):

@@ -13,7 +13,7 @@ from hmnet.lm.decoding_network import DecodingNetwork
 from hmnet.lm.lexicon import Lexicon
 from hmnet.lm.ngram import Ngram
 from hmnet.model.card import Card, Credit
-from hmnet.model.loading import load_model, read_arrays
+from hmnet.model.loading import find_file, load_model, read_arrays
 from hmnet.model.model import Model
 from hmnet.pipeline.customising import added_words_for, reader_for
 from hmnet.text import writing_for
@@ -52,7 +52,8 @@ def publish_domain_model(
         text = _pronounced(read_with_words(lines, listed, card.writing_code), model, words)
     network = mix_domain(model.decoding_networks["words"], card.phones, card.writing_code, text, weight, listed)
     parts = {part: read_arrays(base, part, checksum) for part, checksum in card.files.items() if part != "words"}
-    return publish(card, parts | {"words": network.to_arrays()}, models, replace=force)
+    copies = [find_file(base, *file) for other in card.other_languages for file in other.files.items()]
+    return publish(card, parts | {"words": network.to_arrays()}, models, copies=copies, replace=force)
 
 
 def mix_domain(
