@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 Value = TypeVar("Value")
 _CACHE_SIZE = 20  # grammars, word lists, profiles and graphs, together
+_LOADING = threading.Lock()  # not in the model, which training sends to other processes
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,6 @@ class Model:
     whisper: "Whisper | None" = None  # for the card's attention stage; a model in training has none
     load_other_language: Callable[[Card], "Model"] | None = None  # for each of the card's `other_languages`
     _other_languages: dict[str, "Model"] = field(default_factory=dict, init=False)
-    _loading: threading.Lock = field(default_factory=threading.Lock, init=False)
 
     @property
     def writing(self) -> Writing:
@@ -53,7 +53,7 @@ class Model:
         if language == self.card.language:
             return self
         assert self.load_other_language
-        with self._loading:
+        with _LOADING:
             if language not in self._other_languages:
                 card = next(other for other in self.card.other_languages if other.language == language)
                 self._other_languages[language] = self.load_other_language(card)
