@@ -61,6 +61,11 @@ class Segmenter:
         self.first_pass.begin_segment(self.next_task.in_language(self._language))
         self._reset()
 
+    @property
+    def _model_lacks_language(self) -> bool:
+        """A model that states no language has the same code for its own speech."""
+        return self._language == OTHER_LANGUAGE and self.first_pass.task.model.card.language != OTHER_LANGUAGE
+
     def _settled(self, steps: list[Step]) -> Iterator[Decided]:
         identifier = self._identifier
         for step in steps:
@@ -112,7 +117,7 @@ class Segmenter:
 
     def _partial_after(self, scores: Floats, stable_count: int) -> list[Partial]:
         """A copy of the search runs through scores that are not final."""
-        if not self._gives_partials or self._language == OTHER_LANGUAGE:
+        if not self._gives_partials or self._model_lacks_language:
             return []
         decoder = self.first_pass.decoder
         if len(scores):
@@ -174,6 +179,6 @@ class Segmenter:
         if not (segment.has_speech or owes_final):
             return []
         self._segment_id += 1
-        if self._language == OTHER_LANGUAGE:
+        if self._model_lacks_language:
             return [segment.in_other_language()]
         return [replace(segment, stable_words=self._stable_words)]
