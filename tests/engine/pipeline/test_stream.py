@@ -51,6 +51,17 @@ def test_every_effort_recognises_clear_speech(recognizer, effort):
     assert plain(recognizer.recognize(say(HOTEL), sample_rate=RATE, effort=effort).text) == HOTEL
 
 
+def test_the_least_effort_scores_only_the_pooled_voice_set(gaussian):
+    assert gaussian.recognize(say(HOTEL), sample_rate=RATE, effort="fastest").segments[0].voice == "pooled"
+
+
+def test_words_heard_in_nonsense_have_less_confidence(recognizer):
+    clear, nonsense = (
+        recognizer.recognize(say(text), sample_rate=RATE).segments[0] for text in (HOTEL, "ぬへもぽりゅげざみょけぷ")
+    )
+    assert nonsense.confidence < clear.confidence - 0.2
+
+
 @pytest.mark.parametrize("size", [77, 4001])
 def test_chunking_changes_no_event(recognizer, size):
     samples = talk(HOTEL, WEATHER)
