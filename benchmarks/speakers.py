@@ -107,7 +107,7 @@ def conversations_of(corpora: Path, split: str) -> list[Conversation]:
 
 def main() -> None:
     arguments = parser(__doc__)
-    arguments.add_argument("--model", default="ja-neural")
+    arguments.add_argument("--model", default="ja-en-neural")
     arguments.add_argument("--split", default="test", choices=["dev", "test", "long"])
     arguments.add_argument("--peer", nargs=2, action="append", default=[], metavar=("PYTHON", "SETTING"))
     given = arguments.parse_args()
