@@ -1,4 +1,4 @@
-"""A two-pass model small enough for tests: ja-neural, and then openai/whisper-tiny."""
+"""A two-pass model small enough for tests: a bundled model, and then openai/whisper-tiny."""
 
 import json
 

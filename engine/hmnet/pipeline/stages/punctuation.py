@@ -7,6 +7,8 @@ from hmnet.text.mark_model import Mark
 from hmnet.text.punctuation import FILLER_SECONDS, Boundary
 from hmnet.text.writing import Group
 
+UNMARKED = " "  # what a second pass gives after a word that it chose to leave without a mark
+
 
 def marks_after(
     task: Task, groups: Sequence[Group], pauses: Sequence[float], given: Sequence[str], *, finished: bool
@@ -60,7 +62,8 @@ def _boundary(
     fillers = next_place - place - 1
     pause = sum(pauses[word.terms.stop : next_term + 1]) + fillers * FILLER_SECONDS
     least_mark = Mark.COMMA if next_word.gap == "comma" else Mark.NONE
-    return Boundary(word.text, next_word.text, pause, least_mark, given_mark, word.is_title)
+    is_unmarked = UNMARKED in symbols and not (given_mark or least_mark)
+    return Boundary(word.text, next_word.text, pause, least_mark, given_mark, word.is_title or is_unmarked)
 
 
 def _marks(task: Task, boundaries: Sequence[Boundary]) -> list[Mark]:

@@ -12,7 +12,6 @@ from hmnet.options import Options
 from hmnet.pipeline.recordings import recording_events
 from hmnet.pipeline.task import Task
 from hmnet.results import Final, Partial, Revision
-from hmnet.whisper.model import Whisper
 from hmnet_client import Client
 from serving import Server
 from synthetic import HOTEL, RATE, THANKS, WEATHER, plain, say, talk
@@ -22,25 +21,6 @@ from tiny_whisper import write_two_pass_model
 @pytest.fixture(scope="module")
 def two_pass(tmp_path_factory):
     return hmnet.load(write_two_pass_model(tmp_path_factory.mktemp("models")))
-
-
-@pytest.fixture
-def decoder_says(monkeypatch):
-    """Stand in for a Whisper that writes these texts, one for each clip. Return the clips' lengths."""
-
-    def script(*texts, log_odds=1000):
-        class Clip:
-            def transcribe(self, draft):
-                return texts[min(len(heard), len(texts)) - 1]
-
-            def log_odds(self, text, variants):
-                return [log_odds] * len(variants)
-
-        heard = []
-        monkeypatch.setattr(Whisper, "encode", lambda _, samples, language: heard.append(len(samples)) or Clip())
-        return heard
-
-    return script
 
 
 def recognize(recognizer, samples, **options):

@@ -3,6 +3,8 @@
 from hmnet.model.model import Model
 from hmnet.pipeline.customising import reader_for
 from hmnet.pipeline.stages.attention.spans import Candidate
+from hmnet.pipeline.stages.punctuation import UNMARKED
+from hmnet.text import Writing
 from hmnet.text.terms import Entry
 
 
@@ -19,7 +21,14 @@ def read_candidates(text: str, model: Model, added_words: str | None = None) -> 
             entries[0] = _without_opening_capital(entries[0], model)
         candidates += [Candidate(reader.ways_to_say(entry), entry.term) for entry in entries]
         candidates[-1] = candidates[-1]._replace(mark=mark)
+    if _is_punctuated(text, writing):
+        candidates[:-1] = [word._replace(mark=word.mark or UNMARKED) for word in candidates[:-1]]
     return candidates
+
+
+def _is_punctuated(text: str, writing: Writing) -> bool:
+    """Whisper sometimes writes no marks at all. The written form then adds its own."""
+    return any(mark for _, mark in writing.clauses(text))
 
 
 def _without_opening_capital(entry: Entry, model: Model) -> Entry:
