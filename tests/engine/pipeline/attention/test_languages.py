@@ -56,3 +56,14 @@ def test_english_is_read_into_spoken_words_and_keeps_the_capitals_of_names(two_p
     words = read_candidates(" The 2 rooms are Zorblat's. London waits", two_pass.model.in_language("en"))
     assert [word.term.text for word in words] == ["the", "two", "rooms", "are", "Zorblat's", "London", "waits"]
     assert all(word.entries for word in words)
+
+
+def test_english_that_the_decoder_has_punctuated_gets_no_other_marks(two_pass, decoder_says):
+    options = {"sample_rate": RATE, "language": "en", "endpoint_silence": 5}
+    first = two_pass.recognize(FIRST_TURN, effort="fast", **options)
+    bare = " ".join(word.text for segment in first.segments for word in segment.words)
+    assert first.text[:-1] != bare
+    decoder_says(f" {bare}.")
+    assert two_pass.recognize(FIRST_TURN, **options).text == f"{bare}."
+    decoder_says(f" {bare}")
+    assert two_pass.recognize(FIRST_TURN, **options).text[:-1] != bare

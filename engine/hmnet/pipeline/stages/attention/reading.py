@@ -27,8 +27,11 @@ def read_candidates(text: str, model: Model, added_words: str | None = None) -> 
 
 
 def _is_punctuated(text: str, writing: Writing) -> bool:
-    """Whisper sometimes writes no marks at all. The written form then adds its own."""
-    return any(mark for _, mark in writing.clauses(text))
+    """Tell whether the text has all the marks that it needs. Otherwise the written form adds its own.
+
+    Whisper writes a language with capitals either fully punctuated or bare. In others it leaves out many commas.
+    """
+    return writing.has_capitals and any(mark for _, mark in writing.clauses(text))
 
 
 def _without_opening_capital(entry: Entry, model: Model) -> Entry:
