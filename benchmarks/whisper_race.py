@@ -21,6 +21,7 @@ from whisper_peer import SETTINGS, Peer
 from whisper_sets import KINDS, chosen
 
 _RESAMPLINGS = 2000
+_FEWEST_RESAMPLED = 10  # recordings; fewer give an interval that is far too narrow
 
 
 class Outcome(NamedTuple):
@@ -95,6 +96,8 @@ def error_row(name: str, outcomes: Sequence[Outcome]) -> None:
 
 def interval(differences: np.ndarray, lengths: np.ndarray) -> str:
     """Return a 90% bootstrap interval, over recordings, of the difference in points of error."""
+    if len(lengths) < _FEWEST_RESAMPLED:
+        return ""
     drawn = np.random.default_rng(0).integers(len(lengths), size=(_RESAMPLINGS, len(lengths)))
     low, high = np.percentile(100 * differences[drawn].sum(axis=1) / lengths[drawn].sum(axis=1), [5, 95])
     return f"{low:+.1f} to {high:+.1f}"
