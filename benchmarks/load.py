@@ -107,6 +107,9 @@ async def crowd(server: Server, model: str, scripts: list[Script], count: int) -
     clock, cpu = time.monotonic(), cpu_seconds(server)
     streams = (speak(url, scripts[n % len(scripts)], STAGGER_SECONDS * n / count, delays) for n in range(count))
     outcomes = Counter(await asyncio.gather(*streams))
+    if not outcomes["whole"]:
+        row(model, count, 0, outcomes["refused"])
+        return
     late = [float(np.percentile(values, 95)) for values in (delays.final, delays.after_speech, delays.partial)]
     row(
         model,
