@@ -16,7 +16,6 @@ from hmnet_training.neural.descent import WARM_UP, ParameterGroup, descend, prep
 from hmnet_training.neural.feeding import EncodedRows, Feeder
 from hmnet_training.neural.network import Network, fast_arithmetic
 from hmnet_training.neural.settings import NetworkSettings
-from hmnet_training.neural.streaming import DistillationLoss
 from hmnet_training.neural.targets import IGNORED, Targets
 from hmnet_training.neural.topology import count_states, target_states
 from hmnet_training.neural.weights import Weights
@@ -49,20 +48,6 @@ class StateLoss(nn.Module):
         return torch.stack(losses).sum() / len(states)
 
 
-class RegularisedLoss(nn.Module):
-    """Adds the distance from a teacher, so that a few hours of speech do not wear away what the encoder knew."""
-
-    def __init__(self, states: StateLoss, distillation: DistillationLoss, teacher_weight: float) -> None:
-        super().__init__()
-        self.states = states
-        self.distillation = distillation
-        self.teacher_weight = teacher_weight
-
-    def forward(self, batch: EncodedRows) -> Tensor:
-        loss: Tensor = self.states(batch) + self.teacher_weight * self.distillation(batch)
-        return loss
-
-
 def fit(
     clips: AlignedClips,
     noise: Floats,
@@ -77,11 +62,7 @@ def fit(
     cached = bool(settings.frozen) and device.type == "cpu"
     network = _network(start, sum(targets.sizes), settings, cached)
     log_priors = np.float32(settings.prior_weight) * targets.log_priors(count_states(clips, targets.hmnet))
-    state_loss = StateLoss(network, targets, log_priors)
-    loss: nn.Module = state_loss
-    if settings.teacher_weight:
-        loss = RegularisedLoss(state_loss, DistillationLoss(start), settings.teacher_weight)
-    loss.to(device)
+    loss = StateLoss(network, targets, log_priors).to(device)
 
     augment = Augmenter(noise, settings.harshness, settings.masking, device)
     feeder = Feeder(clips, augment, settings.batch_seconds, device)

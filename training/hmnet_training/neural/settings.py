@@ -43,8 +43,6 @@ class NetworkSettings(Strict):
     # Keep the encoder as it is. A CPU caches its output for this many passes over the speech; a GPU needs no cache.
     frozen: float = Field(0, ge=0)
     fixed_layers: int = Field(0, ge=0)  # the lowest layers are not trained, which saves two thirds of their time
-    # Keeps an encoder that is being trained close to the one that it started from, as `streaming_minutes` does.
-    teacher_weight: float = Field(0, ge=0)
     epochs: float = Field(10, gt=0)
     least_steps: int = Field(0, ge=0)  # with little speech, there are more epochs
     batch_seconds: float = Field(60, gt=0)
@@ -64,8 +62,6 @@ class NetworkSettings(Strict):
             raise ValueError("a frozen network needs an encoder")
         if self.streaming_minutes and (not self.encoder or self.fixed_layers >= self.shape.layers):
             raise ValueError("streaming_minutes needs an encoder, with some layers that are not fixed")
-        if self.teacher_weight and (self.frozen or not self.encoder):
-            raise ValueError("teacher_weight needs an encoder that is not frozen")
         return self
 
     def within(self, corpora: Path) -> Self:
