@@ -39,7 +39,6 @@ def prepare_device() -> torch.device:
 
 
 def descend(
-    network: nn.Module,
     objective: nn.Module,
     groups: Sequence[ParameterGroup],
     batches: Callable[[range], Iterable[object]],
@@ -49,7 +48,7 @@ def descend(
     """`objective` gives the loss of a batch; `batches` gives one for each of the steps that remain."""
     optimizer = torch.optim.AdamW([{"params": group.parameters} for group in groups], betas=(0.9, 0.98), fused=True)
     checkpoint = folder / "checkpoint.pt"
-    done = _load_checkpoint(checkpoint, network, optimizer) if checkpoint.exists() else 0
+    done = _load_checkpoint(checkpoint, objective, optimizer) if checkpoint.exists() else 0
 
     last_saved = time.monotonic()
     losses = []
@@ -59,7 +58,7 @@ def descend(
         loss = objective(batch)
         optimizer.zero_grad()
         loss.backward()
-        nn.utils.clip_grad_norm_(network.parameters(), _GRADIENT_NORM)
+        nn.utils.clip_grad_norm_(objective.parameters(), _GRADIENT_NORM)
         optimizer.step()
 
         losses.append(loss.detach())
@@ -67,21 +66,21 @@ def descend(
             log.info("step %d of %d: loss %.3f", step, steps, torch.stack(losses).mean())
             losses = []
         if time.monotonic() - last_saved > _CHECKPOINT_SECONDS:
-            _save_checkpoint(checkpoint, network, optimizer, step)
+            _save_checkpoint(checkpoint, objective, optimizer, step)
             last_saved = time.monotonic()
 
 
-def _save_checkpoint(path: Path, network: nn.Module, optimizer: torch.optim.Optimizer, step: int) -> None:
-    trained = {name: value for name, value in network.named_parameters() if value.requires_grad}
+def _save_checkpoint(path: Path, objective: nn.Module, optimizer: torch.optim.Optimizer, step: int) -> None:
+    trained = {name: value for name, value in objective.named_parameters() if value.requires_grad}
     buffer = io.BytesIO()  # torch would report a full disk without its cause
     torch.save((trained, optimizer.state_dict(), step), buffer)
     write_whole(path, buffer.getvalue())
 
 
-def _load_checkpoint(path: Path, network: nn.Module, optimizer: torch.optim.Optimizer) -> int:
+def _load_checkpoint(path: Path, objective: nn.Module, optimizer: torch.optim.Optimizer) -> int:
     """Return the number of steps done."""
-    device = next(network.parameters()).device
+    device = next(objective.parameters()).device
     weights, optimizer_state, done = torch.load(path, device)
-    network.load_state_dict(weights, strict=False)
+    objective.load_state_dict(weights, strict=False)
     optimizer.load_state_dict(optimizer_state)
     return int(done)

@@ -69,7 +69,7 @@ def fit(
     batches = partial(feeder.cached, start, settings.frozen, cache) if cached else partial(feeder.live, network)
     steps = math.ceil(feeder.rows_in(settings.epochs) / feeder.rows_per_step)
     groups = _parameter_groups(network, settings, pretrained=bool(start.arrays))
-    descend(network, loss, groups, batches, max(settings.least_steps, steps), folder)
+    descend(loss, groups, batches, max(settings.least_steps, steps), folder)
     return network.trained_arrays()
 
 

@@ -8,12 +8,11 @@ import math
 from functools import partial
 from pathlib import Path
 
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from hmnet._util.arrays import Arrays, Floats
-from hmnet.acoustic.neural.shape import LOG_MEL, positions
+from hmnet.acoustic.neural.shape import LOG_MEL
 from hmnet_training.neural.augmentation import Augmenter
 from hmnet_training.neural.clips import AlignedClips
 from hmnet_training.neural.descent import ParameterGroup, descend, prepare_device
@@ -34,9 +33,11 @@ class DistillationLoss(nn.Module):
     def __init__(self, start: Weights) -> None:
         super().__init__()
         whole_rows = start.shape.model_copy(update={"chunk": ROW_FRAMES, "overlap": 0, "history": 1})
+        self.student = Network(start.shape, states=1)
         self.teacher = Network(whole_rows, states=1)
-        self.teacher.positions = torch.tensor(positions(start.shape))
-        self.teacher.requires_grad_(False).load_arrays(start.arrays)
+        self.teacher.positions = self.student.positions
+        for network in (self.student, self.teacher):
+            network.requires_grad_(False).load_arrays(start.arrays)
 
     def forward(self, batch: EncodedRows) -> Tensor:
         assert batch.encoder_input
@@ -58,13 +59,11 @@ def distil_streaming_encoder(
 ) -> Arrays:
     """Return the whole encoder."""
     device = prepare_device()
-    student = Network(start.shape, states=1)
-    student.requires_grad_(False).load_arrays(start.arrays)
     loss = DistillationLoss(start).to(device)
-    trained_layers = student.to(device).layers[settings.fixed_layers :].requires_grad_(True)
+    trained_layers = loss.student.layers[settings.fixed_layers :].requires_grad_(True)
     groups = [ParameterGroup(list(trained_layers.parameters()), _RATE)]
     augment = Augmenter(noise, settings.harshness, masking=0, device=device)
     feeder = Feeder(clips, augment, _ROW_SECONDS, device)
     steps = math.ceil(60 * settings.streaming_minutes / _ROW_SECONDS)
-    descend(student, loss, groups, partial(feeder.live, student), steps, folder)
-    return start.arrays | student.trained_arrays()
+    descend(loss, groups, partial(feeder.live, loss.student), steps, folder)
+    return start.arrays | loss.student.trained_arrays()
